@@ -1,0 +1,12 @@
+// What this process may use of the machine, after affinity and cgroup limits.
+#pragma once
+
+#include <stddef.h>
+
+int machine_cores(void);
+size_t machine_memory(void);
+size_t machine_peak_resident_bytes(void);
+const char *machine_cpu_name(void);
+
+// A launcher's variable such as LOCAL_RANK; `otherwise` unless it holds a whole number.
+int machine_variable(const char *name, int otherwise);

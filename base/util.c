@@ -1,0 +1,47 @@
+#include "base/util.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+
+void *checked(void *allocation) {
+    if (!allocation) {
+        fputs("gpuprep: out of memory\n", stderr);
+        quick_exit(1);
+    }
+    return allocation;
+}
+
+void *allocate_zeroed(size_t count, size_t size) {
+    return checked(calloc(MAX(count, 1), size));
+}
+
+char *format_string(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}
+
+void *array_grow(void *items, size_t count, size_t *capacity, size_t item_size) {
+    if (count < *capacity)
+        return items;
+    *capacity = MAX(16, count + count / 2 + 1);
+    return checked(reallocarray(items, *capacity, item_size));
+}
+
+bool ends_with_any_case(const char *text, const char *suffix) {
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcasecmp(text + length - suffix_length, suffix) == 0;
+}
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

@@ -1,0 +1,33 @@
+// Small helpers that every module uses.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/param.h> // MIN, MAX
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
+
+static inline size_t divide_up(size_t value, size_t unit) {
+    return (value + unit - 1) / unit;
+}
+
+static inline size_t round_up(size_t value, size_t unit) {
+    return divide_up(value, unit) * unit;
+}
+
+// Bookkeeping allocations end the program when they fail. Image memory comes from a Pool instead.
+void *checked(void *allocation) __attribute__((returns_nonnull));
+void *allocate_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// Returns `items`, moved if need be, with room for the element at index `count`.
+void *array_grow(void *items, size_t count, size_t *capacity, size_t item_size);
+
+bool ends_with_any_case(const char *text, const char *suffix);
+
+// On a clock that never jumps.
+double seconds_now(void);

@@ -1,0 +1,61 @@
+// From a file's bytes to its header and pixels, whatever the format.
+#pragma once
+
+#include "base/error.h"
+#include "base/geometry.h"
+#include "codecs/jpeg_header.h"
+
+enum { IMAGE_MAX_SIDE = 1 << 20 };
+
+typedef struct Codec Codec;
+
+typedef struct {
+    const uint8_t *bytes; // the whole file, borrowed
+    size_t length;
+    const Codec *codec;
+    Size size;       // as stored, before orientation
+    int orientation; // EXIF's 1 to 8
+    bool has_alpha;
+    bool has_16_bits;
+    bool has_indices;     // palette or grey: one stored value per pixel
+    size_t decoder_bytes; // what the decoding library will allocate
+    JpegHeader jpeg;      // `regular` is false for other formats
+} Image;
+
+// How stored values become pixels.
+typedef struct {
+    bool indices; // the stored palette or grey values instead of colours
+    bool drop_alpha;
+    Pixel background;
+} PixelRules;
+
+typedef struct {
+    Rect region;
+    PixelRules rules;
+    void *scratch; // of image_scratch_bytes
+    // Gets the region a few rows at a time, from the top, with PICTURE_SLACK behind them.
+    void (*take_rows)(void *receiver, const Picture *rows);
+    void *receiver;
+} DecodeRequest;
+
+// The rows that a codec gathers in `scratch` between calls of `take_rows`.
+enum { STRIP_ROWS = 16 };
+
+struct Codec {
+    const char *name;
+    const char *signature; // '?' stands for any byte
+    size_t signature_length;
+    bool (*read_header)(Image *image, Error *error); // NULL if the format is only recognised
+    bool (*decode)(const Image *image, const DecodeRequest *request, Error *error);
+};
+
+extern const Codec JPEG_CODEC, PNG_CODEC;
+
+// Chooses the codec by content. Allocates nothing for pixels.
+bool image_open(Image *image, const uint8_t *bytes, size_t length, Error *error);
+
+size_t image_scratch_bytes(const Image *image);
+bool image_decode(const Image *image, const DecodeRequest *request, Error *error);
+
+// A `take_rows` whose receiver is the Picture to fill.
+void image_copy_rows(void *picture, const Picture *rows);

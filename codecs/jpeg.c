@@ -1,0 +1,172 @@
+// JPEG on the host, through libjpeg-turbo, which alone judges whether a file is bad.
+#include "base/util.h"
+#include "codecs/image.h"
+#include "codecs/jpeg_scan.h"
+#include "codecs/orientation.h"
+
+#include <setjmp.h>
+#include <stdio.h>
+
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+enum { MAX_SCANS = 500 };
+
+// jpeg_crop_scanline treats its cut as the picture's edge when it upsamples chroma, and switches
+// method for very narrow cuts. This many extra columns keep both away from the region.
+enum { CHROMA_MARGIN = 6 };
+
+typedef struct {
+    struct jpeg_decompress_struct jpeg; // first, so that callbacks can find the rest
+    struct jpeg_error_mgr errors;
+    struct jpeg_progress_mgr progress;
+    jmp_buf escape;
+    bool ran_out; // the file ended with no end marker
+    Error *error;
+} Decoder;
+
+static bool read_header(Image *image, Error *error) {
+    JpegHeader *header = &image->jpeg;
+    if (!jpeg_header_parse(header, (Bytes){image->bytes, image->length}, error))
+        return false;
+    image->size = header->size;
+    image->orientation = orientation_read(header->exif, header->xmp);
+    image->has_indices = header->component_count == 1;
+    size_t row_bytes = round_up((size_t)header->size.width, 32) * (size_t)header->component_count;
+    size_t coefficient_rows = header->several_scans ? round_up((size_t)header->size.height, 32) : 0;
+    image->decoder_bytes = 64 * KIB + row_bytes * (48 + coefficient_rows * sizeof(JCOEF));
+    return true;
+}
+
+static _Noreturn void give_up(Decoder *decoder, const char *reason) {
+    if (decoder->ran_out)
+        error_set(decoder->error, "truncated JPEG: the file ends before its last pixel");
+    else
+        error_set(decoder->error, "cannot decode JPEG: %s", reason);
+    longjmp(decoder->escape, 1);
+}
+
+static void on_error(j_common_ptr jpeg) {
+    char message[JMSG_LENGTH_MAX];
+    jpeg->err->format_message(jpeg, message);
+    give_up((Decoder *)jpeg, message);
+}
+
+// libjpeg only warns when it makes pixels up. Other warnings are harmless oddities.
+static void on_message(j_common_ptr jpeg, int level) {
+    int code = jpeg->err->msg_code;
+    if (level >= 0)
+        return;
+    ((Decoder *)jpeg)->ran_out |= code == JWRN_JPEG_EOF;
+    if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_ARITH_BAD_CODE ||
+        code == JWRN_MUST_RESYNC)
+        on_error(jpeg);
+}
+
+static void on_progress(j_common_ptr jpeg) {
+    Decoder *decoder = (Decoder *)jpeg;
+    if (decoder->jpeg.input_scan_number > MAX_SCANS)
+        give_up(decoder, "more than 500 scans");
+}
+
+// Meaningful once jpeg_start_decompress has read every scan of a file that has several.
+static bool lacks_scans(const struct jpeg_decompress_struct *jpeg) {
+    for (int c = 0; c < jpeg->num_components; c++) {
+        if (!jpeg->comp_info[c].quant_table)
+            return true;
+        for (int k = 0; jpeg->progressive_mode && k < DCTSIZE2; k++)
+            if (jpeg->coef_bits[c][k] != 0)
+                return true;
+    }
+    return false;
+}
+
+// As Pillow does it: the stored values are taken to be inverted, as Adobe writes them.
+static void convert_cmyk(const Picture *rows) {
+    for (int32_t y = 0; y < rows->region.height; y++) {
+        Pixel *row = rows->pixels + (size_t)y * rows->pitch;
+        for (int32_t x = 0; x < rows->region.width; x++) {
+            uint32_t white = row[x] >> 24, rgb[3];
+            for (int c = 0; c < 3; c++)
+                rgb[c] = white - ((255 - (uint32_t)pixel_channel(row[x], c)) * white + 127) / 255;
+            row[x] = pixel_of(rgb[0], rgb[1], rgb[2]);
+        }
+    }
+}
+
+// Returns the first column that libjpeg will deliver.
+static int32_t crop_columns(struct jpeg_decompress_struct *jpeg, Rect region) {
+    int32_t margin = jpeg->max_h_samp_factor > 1 ? CHROMA_MARGIN : 0;
+    JDIMENSION left = (JDIMENSION)MAX(region.x - margin, 0);
+    JDIMENSION width =
+        MIN((JDIMENSION)(region.x + region.width + margin), jpeg->output_width) - left;
+    jpeg_crop_scanline(jpeg, &left, &width);
+    return (int32_t)left;
+}
+
+static void read_rows(struct jpeg_decompress_struct *jpeg, Pixel *strip, JDIMENSION count) {
+    JSAMPROW rows[STRIP_ROWS];
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (JSAMPROW)(strip + i * jpeg->output_width);
+    for (JDIMENSION done = 0; done < count;)
+        done += jpeg_read_scanlines(jpeg, rows + done, count - done);
+}
+
+static void decode_region(Decoder *decoder, const Image *image, const DecodeRequest *request) {
+    struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    jpeg_mem_src(jpeg, image->bytes, image->length);
+    jpeg_read_header(jpeg, TRUE);
+    if ((int32_t)jpeg->image_width != image->size.width ||
+        (int32_t)jpeg->image_height != image->size.height)
+        give_up(decoder, "contradictory headers");
+    jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : JCS_EXT_RGBX;
+    jpeg_start_decompress(jpeg);
+    bool incomplete = lacks_scans(jpeg);
+    if (incomplete && decoder->ran_out)
+        give_up(decoder, "scans are missing");
+
+    // libjpeg smooths the blocks of an incomplete file, and differently next to a cut.
+    Rect region = request->region;
+    int32_t left = incomplete ? 0 : crop_columns(jpeg, region);
+    jpeg_skip_scanlines(jpeg, (JDIMENSION)region.y);
+    Pixel *strip = request->scratch;
+    for (int32_t y = region.y; y < region.y + region.height; y += STRIP_ROWS) {
+        int32_t count = MIN(STRIP_ROWS, region.y + region.height - y);
+        read_rows(jpeg, strip, (JDIMENSION)count);
+        Picture rows = {
+            strip + (region.x - left), jpeg->output_width, {region.x, y, region.width, count}};
+        if (jpeg->out_color_space == JCS_CMYK)
+            convert_cmyk(&rows);
+        request->take_rows(request->receiver, &rows);
+    }
+
+    // Without an end marker the file may have been cut anywhere, also below the region.
+    if (!jpeg_scan_has_end_marker(image->jpeg.scan))
+        while (jpeg->output_scanline < jpeg->output_height)
+            read_rows(jpeg, strip, 1);
+    if (decoder->ran_out && jpeg->arith_code) // that decoder invents data without a warning
+        give_up(decoder, "data is missing");
+}
+
+static bool try_decoding(Decoder *decoder, const Image *image, const DecodeRequest *request) {
+    if (setjmp(decoder->escape))
+        return false;
+    jpeg_create_decompress(&decoder->jpeg);
+    decoder->jpeg.progress = &decoder->progress;
+    decode_region(decoder, image, request);
+    return true;
+}
+
+// Each file gets a new decompressor, because a reused one keeps the last file's Huffman tables.
+static bool decode(const Image *image, const DecodeRequest *request, Error *error) {
+    Decoder decoder = {.error = error, .progress.progress_monitor = on_progress};
+    decoder.jpeg.err = jpeg_std_error(&decoder.errors);
+    decoder.errors.error_exit = on_error;
+    decoder.errors.emit_message = on_message;
+    bool decoded = try_decoding(&decoder, image, request);
+    jpeg_destroy_decompress(&decoder.jpeg);
+    return decoded;
+}
+
+const Codec JPEG_CODEC = {"JPEG", "\xFF\xD8\xFF", 3, read_header, decode};

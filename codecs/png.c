@@ -1,0 +1,148 @@
+// PNG pixels, through libpng.
+#include "base/util.h"
+#include "codecs/png_header.h"
+
+#include <png.h>
+#include <stdlib.h>
+
+typedef struct {
+    png_structp png;
+    png_infop info;
+    Bytes unread;
+    uint8_t *rows; // one row, or all of an interlaced picture
+    const Image *image;
+    const DecodeRequest *request;
+    Error *error;
+} Decoder;
+
+static void on_error(png_structp png, png_const_charp message) {
+    Decoder *decoder = png_get_error_ptr(png);
+    error_set(decoder->error, "cannot decode PNG: %s", message);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, png_const_charp message) {
+    (void)png, (void)message;
+}
+
+static void read_bytes(png_structp png, png_bytep out, size_t count) {
+    Decoder *decoder = png_get_io_ptr(png);
+    if (count > decoder->unread.length) {
+        error_set(decoder->error, "truncated PNG: the file ends before its last pixel");
+        png_longjmp(png, 1);
+    }
+    memcpy(out, decoder->unread.data, count);
+    decoder->unread = bytes_after(decoder->unread, count);
+}
+
+// Pillow's alpha_composite over an opaque background, which rounds to nearest.
+static Pixel flatten(Pixel pixel, Pixel background) {
+    uint32_t alpha = pixel >> 24, mixed[3];
+    for (int c = 0; c < 3; c++) {
+        uint32_t sum = (uint32_t)pixel_channel(pixel, c) * alpha +
+                       (uint32_t)pixel_channel(background, c) * (255 - alpha);
+        mixed[c] = (sum + 127) / 255;
+    }
+    return pixel_of(mixed[0], mixed[1], mixed[2]);
+}
+
+static void convert_indices(Decoder *decoder, const uint8_t *row, Pixel *out) {
+    Rect region = decoder->request->region;
+    int width = decoder->image->has_16_bits ? 2 : 1;
+    for (int32_t x = 0; x < decoder->image->size.width; x++) {
+        uint32_t value = read_big_endian(row + (ptrdiff_t)x * width, width);
+        if (value > 255)
+            png_error(decoder->png, "mode \"index\" takes values up to 255, and one is larger");
+        if (x >= region.x && x < region.x + region.width)
+            out[x - region.x] = pixel_of(value, value, value);
+    }
+}
+
+static void convert_row(Decoder *decoder, const uint8_t *row, Pixel *out) {
+    const DecodeRequest *request = decoder->request;
+    if (request->rules.indices) {
+        convert_indices(decoder, row, out);
+        return;
+    }
+    size_t count = (size_t)request->region.width;
+    memcpy(out, row + (size_t)request->region.x * sizeof(Pixel), count * sizeof(Pixel));
+    if (decoder->image->has_alpha && !request->rules.drop_alpha)
+        for (size_t x = 0; x < count; x++)
+            out[x] = flatten(out[x], request->rules.background);
+}
+
+// Asks for RGBA, or for one stored value per pixel. Returns the number of interlace passes.
+static int choose_transforms(Decoder *decoder) {
+    png_structp png = decoder->png;
+    if (!decoder->request->rules.indices) {
+        png_set_expand(png);
+        png_set_strip_16(png);
+        png_set_gray_to_rgb(png);
+        png_set_filler(png, 255, PNG_FILLER_AFTER);
+    } else if (png_get_color_type(png, decoder->info) == PNG_COLOR_TYPE_GRAY &&
+               png_get_bit_depth(png, decoder->info) > 1) {
+        png_set_expand_gray_1_2_4_to_8(png); // Pillow scales 2- and 4-bit grey, but not 1-bit
+    } else {
+        png_set_packing(png);
+    }
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, decoder->info);
+    return passes;
+}
+
+// Every row is read, so that a cut or a bad checksum below the region is noticed too.
+static void decode_region(Decoder *decoder) {
+    const DecodeRequest *request = decoder->request;
+    Rect region = request->region;
+    int32_t height = decoder->image->size.height;
+    int passes = choose_transforms(decoder);
+    size_t row_bytes = png_get_rowbytes(decoder->png, decoder->info);
+    size_t pitch = passes > 1 ? row_bytes : 0;
+    decoder->rows = malloc(row_bytes + pitch * (size_t)(height - 1));
+    if (!decoder->rows)
+        png_error(decoder->png, "out of memory");
+    for (int pass = 1; pass < passes; pass++)
+        for (int32_t y = 0; y < height; y++)
+            png_read_row(decoder->png, decoder->rows + (size_t)y * pitch, NULL);
+
+    Picture strip = {request->scratch, (size_t)region.width, {region.x, region.y, region.width, 0}};
+    for (int32_t y = 0; y < height; y++) {
+        uint8_t *row = decoder->rows + (size_t)y * pitch;
+        png_read_row(decoder->png, row, NULL);
+        if (y < region.y || y >= region.y + region.height)
+            continue;
+        convert_row(decoder, row, picture_at(&strip, region.x, y));
+        if (++strip.region.height == STRIP_ROWS || y + 1 == region.y + region.height) {
+            request->take_rows(request->receiver, &strip);
+            strip.region = (Rect){region.x, y + 1, region.width, 0};
+        }
+    }
+}
+
+static bool try_decoding(Decoder *decoder) {
+    png_structp png = decoder->png;
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_read_fn(png, decoder, read_bytes);
+    png_set_user_limits(png, IMAGE_MAX_SIDE, IMAGE_MAX_SIDE);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); // all but the pixels' own
+    png_read_info(png, decoder->info);
+    decode_region(decoder);
+    return true;
+}
+
+static bool decode(const Image *image, const DecodeRequest *request, Error *error) {
+    Decoder decoder = {.unread = {image->bytes, image->length},
+                       .image = image,
+                       .request = request,
+                       .error = error};
+    decoder.png =
+        checked(png_create_read_struct(PNG_LIBPNG_VER_STRING, &decoder, on_error, on_warning));
+    decoder.info = checked(png_create_info_struct(decoder.png));
+    bool decoded = try_decoding(&decoder);
+    png_destroy_read_struct(&decoder.png, &decoder.info, NULL);
+    free(decoder.rows);
+    return decoded;
+}
+
+const Codec PNG_CODEC = {"PNG", "\x89PNG\r\n\x1A\n", 8, png_header_parse, decode};

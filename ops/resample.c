@@ -1,0 +1,161 @@
+// The order of the double operations here decides the last bit of a weight, so it is Pillow's.
+#include "ops/resample.h"
+
+#include "base/util.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const FILTER_NAMES[] = {"nearest", "box",     "bilinear", "hamming",
+                                    "bicubic", "lanczos", NULL};
+
+static const double FILTER_RADIUS[] = {
+    [FILTER_BOX] = 0.5,   [FILTER_BILINEAR] = 1, [FILTER_HAMMING] = 1,
+    [FILTER_BICUBIC] = 2, [FILTER_LANCZOS] = 3,
+};
+
+// Responses up to this many are kept between summing and scaling them, rather than recomputed.
+enum { KEPT_RESPONSES = 256 };
+
+typedef struct {
+    int32_t first, count;
+} Span;
+
+// Walks the outputs of a region in the order of the unmirrored resample.
+typedef struct {
+    Filter filter;
+    int32_t input_length;
+    double scale, radius;
+    Span outputs;
+    int32_t next;
+    double centre; // of the output that was reached last
+} Walk;
+
+static double sinc(double x) {
+    return x == 0 ? 1 : sin(x * M_PI) / (x * M_PI);
+}
+
+static inline double filter_response(Filter filter, double offset) {
+    double x = fabs(offset);
+    switch (filter) {
+    case FILTER_BOX:
+        return offset > -0.5 && offset <= 0.5;
+    case FILTER_BILINEAR:
+        return x < 1 ? 1 - x : 0;
+    case FILTER_HAMMING: // the two constants really are single precision
+        return x == 0 ? 1 : x < 1 ? sinc(x) * (0.54F + 0.46F * cos(x * M_PI)) : 0;
+    case FILTER_BICUBIC:
+        return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
+    case FILTER_LANCZOS:
+        return offset >= -3 && offset < 3 ? sinc(offset) * sinc(offset / 3) : 0;
+    case FILTER_NEAREST:
+        break;
+    }
+    return 1;
+}
+
+static Span span_along(const Resample *resample, Rect rect) {
+    return resample->vertical ? (Span){rect.y, rect.height} : (Span){rect.x, rect.width};
+}
+
+static Span mirror_if(bool mirrored, Span span, int32_t length) {
+    return mirrored ? (Span){length - span.first - span.count, span.count} : span;
+}
+
+// The inputs of the next output. Nearest-neighbour positions come from repeated addition, whose
+// rounding differs from that of a product.
+static inline Span walk_step(Walk *walk) {
+    int32_t output = walk->next++;
+    if (walk->filter == FILTER_NEAREST) {
+        walk->centre = output ? walk->centre + walk->scale : walk->scale * 0.5;
+        return (Span){MIN((int32_t)walk->centre, walk->input_length - 1), 1};
+    }
+    walk->centre = (output + 0.5) * walk->scale;
+    double low = walk->centre - walk->radius + 0.5, high = walk->centre + walk->radius + 0.5;
+    int32_t first = low < 0 ? 0 : (int32_t)low;
+    return (Span){first, (high > walk->input_length ? walk->input_length : (int32_t)high) - first};
+}
+
+static Walk walk_start(const Resample *resample, Rect region) {
+    Walk walk = {
+        .filter = resample->filter,
+        .input_length = span_along(resample, resample->window).count,
+        .outputs = mirror_if(resample->mirrored, span_along(resample, region), resample->length),
+    };
+    walk.scale = (double)(float)walk.input_length / resample->length;
+    walk.radius = FILTER_RADIUS[walk.filter] * fmax(walk.scale, 1);
+    walk.next = walk.filter == FILTER_NEAREST ? 0 : walk.outputs.first;
+    while (walk.next < walk.outputs.first)
+        walk_step(&walk);
+    return walk;
+}
+
+// From the unmirrored window's coordinates to those of the input picture.
+static Span place_in_input(const Resample *resample, Span span) {
+    Span window = span_along(resample, resample->window);
+    span = mirror_if(resample->mirrored, span, window.count);
+    return (Span){window.first + span.first, span.count};
+}
+
+WeightLayout resample_layout(const Resample *resample, Rect region) {
+    Walk walk = walk_start(resample, region);
+    int32_t first = INT32_MAX, end = 0, taps = 1;
+    for (int32_t i = 0; i < walk.outputs.count; i++) {
+        Span inputs = walk_step(&walk);
+        first = MIN(first, inputs.first);
+        end = inputs.first + inputs.count;
+        taps = MAX(taps, inputs.count);
+    }
+    Span needed = place_in_input(resample, (Span){first, end - first});
+    Rect window = resample->window;
+    return (WeightLayout){
+        .outputs = (int32_t)round_up((size_t)walk.outputs.count, WEIGHT_GROUP),
+        .stride = (int32_t)round_up((size_t)taps, WEIGHT_GROUP),
+        .taps = taps,
+        .input = resample->vertical
+                     ? (Rect){window.x + region.x, needed.first, region.width, needed.count}
+                     : (Rect){needed.first, window.y + region.y, needed.count, region.height},
+    };
+}
+
+size_t resample_table_bytes(const WeightLayout *layout) {
+    return (size_t)layout->outputs * (1 + (size_t)layout->stride) * sizeof(int32_t);
+}
+
+// Writes the weights of the output just reached, `direction` apart.
+static inline void weigh(const Walk *walk, Span inputs, double shrink, int32_t *weights,
+                         ptrdiff_t direction) {
+    double kept[KEPT_RESPONSES], sum = 0;
+    for (int32_t k = 0; k < inputs.count; k++)
+        sum += kept[k % KEPT_RESPONSES] =
+            filter_response(walk->filter, (k + inputs.first - walk->centre + 0.5) * shrink);
+    for (int32_t k = 0; k < inputs.count; k++) {
+        double response =
+            inputs.count <= KEPT_RESPONSES
+                ? kept[k]
+                : filter_response(walk->filter, (k + inputs.first - walk->centre + 0.5) * shrink);
+        double weight = sum == 0 ? response : response / sum;
+        weights[k * direction] = (int32_t)(copysign(0.5, weight) + weight * WEIGHT_ONE);
+    }
+}
+
+void resample_fill_table(const Resample *resample, Rect region, const WeightLayout *layout,
+                         int32_t *table) {
+    Walk walk = walk_start(resample, region);
+    Span needed = span_along(resample, layout->input);
+    double shrink = 1 / fmax(walk.scale, 1);
+    memset(table, 0, resample_table_bytes(layout));
+    for (int32_t i = 0; i < walk.outputs.count; i++) {
+        Span inputs = walk_step(&walk), placed = place_in_input(resample, inputs);
+        int32_t output = resample->mirrored ? walk.outputs.count - 1 - i : i;
+        table[output] = MIN(placed.first, needed.first + needed.count - layout->taps);
+        int32_t *weights = table + layout->outputs + (ptrdiff_t)output * layout->stride +
+                           (placed.first - table[output]);
+        if (resample->mirrored)
+            weigh(&walk, inputs, shrink, weights + inputs.count - 1, -1);
+        else
+            weigh(&walk, inputs, shrink, weights, 1);
+    }
+    for (int32_t padding = walk.outputs.count; padding < layout->outputs; padding++)
+        table[padding] = needed.first;
+}

@@ -1,0 +1,39 @@
+// One pass of Pillow's resize, as a table of integer weights.
+#pragma once
+
+#include "ops/arithmetic.h"
+
+typedef enum {
+    FILTER_NEAREST,
+    FILTER_BOX,
+    FILTER_BILINEAR,
+    FILTER_HAMMING,
+    FILTER_BICUBIC,
+    FILTER_LANCZOS,
+} Filter;
+
+extern const char *const FILTER_NAMES[]; // by enum value, and NULL-terminated
+
+typedef struct {
+    Filter filter;
+    bool vertical;
+    bool mirrored;  // the result of flipping, resampling and flipping back
+    Rect window;    // the part of the input that is resampled; pixels outside it are never seen
+    int32_t length; // of the output, along the axis
+} Resample;
+
+// The table for one region of the output. It holds, as int32_t, the input coordinate of each
+// output's first tap, and then `stride` weights for each output. Outputs and taps are padded with
+// zero weights to multiples of WEIGHT_GROUP.
+enum { WEIGHT_GROUP = 4 };
+
+typedef struct {
+    int32_t outputs, stride; // both padded
+    int32_t taps;            // that many from each first tap stay inside `input`
+    Rect input;              // what the region needs
+} WeightLayout;
+
+WeightLayout resample_layout(const Resample *resample, Rect region);
+size_t resample_table_bytes(const WeightLayout *layout);
+void resample_fill_table(const Resample *resample, Rect region, const WeightLayout *layout,
+                         int32_t *table);

@@ -1,0 +1,38 @@
+// The numbers that an 8-bit picture becomes.
+#pragma once
+
+#include "ops/arithmetic.h"
+
+typedef enum { DTYPE_FLOAT32, DTYPE_FLOAT16, DTYPE_BFLOAT16, DTYPE_UINT8, DTYPE_INT32 } Dtype;
+typedef enum { LAYOUT_CHW, LAYOUT_HWC } Layout;
+
+// By enum value, and NULL-terminated.
+extern const char *const DTYPE_NAMES[], *const LAYOUT_NAMES[];
+
+// One sample.
+typedef struct {
+    Dtype dtype;
+    Layout layout;
+    int channels;
+    Size size;
+} TensorType;
+
+typedef struct {
+    float mean[3], std[3];
+} Normalization;
+
+// For each channel and 8-bit level, the bits of the stored element. Scaling, normalizing and
+// rounding to the dtype all happen here, on the host, so every device agrees on them.
+typedef struct {
+    uint32_t bits[3][256];
+} ValueTable;
+
+size_t dtype_bytes(Dtype dtype);
+bool dtype_is_float(Dtype dtype);
+
+size_t tensor_bytes(TensorType type);
+Strides tensor_strides(TensorType type);
+void tensor_dimensions(TensorType type, int32_t dimensions[3]); // in the order of the layout
+
+void value_table_fill(ValueTable *table, Dtype dtype, const Normalization *normalizations,
+                      size_t count);
