@@ -1,0 +1,116 @@
+# make            builds build/gpuprep, and installs nothing
+# make demo       runs the main job on generated pictures
+# make test       unit tests, and end-to-end tests with Pillow
+# make test-all   those, and the tests that need PyTorch
+# make lint, make sanitize, make dist, make docs, make clean
+# All but the first install what they lack, through tools/install.
+
+BUILD ?= build
+CFLAGS ?= -O3 -g
+VENV := build/venv
+PYTHON := $(VENV)/bin/python
+PYTEST := GPUPREP=$(abspath $(BUILD)/gpuprep) $(PYTHON) -m pytest
+
+# A fused multiply-add would change the last bit of a weight on some processors.
+PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -ffp-contract=off -Wall -Wextra
+LIBRARIES := -lcjson -ljpeg -lpng -lz -lm -ldl -pthread
+
+MODULES := base codecs ops fallback cl io pipeline
+LIBRARY_SOURCES := $(wildcard $(MODULES:=/*.c))
+PROGRAM_SOURCES := $(wildcard cli/*.c)
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+KERNEL_SOURCES := base/geometry.h ops/arithmetic.h cl/tasks.h \
+    $(patsubst %,cl/kernels/%.cl,common huffman jpeg_index jpeg_blocks jpeg_colour steps)
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/kernels.o
+
+.PHONY: all demo test test-all run-tests lint sanitize dist docs clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/gpuprep
+
+$(BUILD)/gpuprep: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+$(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES)) $(LIBRARY_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcriterion $(LIBRARIES) -o $@
+
+$(BUILD)/faulty/libOpenCL.so.1: tests/faulty_opencl.c cl/api.h
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) -O1 -shared -fPIC $< -ldl -o $@
+
+$(BUILD)/%.o: %.c Makefile | $(BUILD)/headers-found
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(INSTRUCTION_SET) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+$(BUILD)/fallback/loops_avx2.o: INSTRUCTION_SET := -mavx2
+endif
+
+$(BUILD)/headers-found:
+	@mkdir -p $(@D)
+	@printf '#include <%s>\n' stdio.h cjson/cJSON.h jpeglib.h png.h zlib.h xxhash.h \
+	    Random123/philox.h CL/cl_icd.h | $(CC) -DCL_TARGET_OPENCL_VERSION=120 $(CPPFLAGS) -E -x c - \
+	    >/dev/null || { echo 'A library is missing. On Debian or Ubuntu: tools/install build'; exit 1; }
+	@touch $@
+
+$(BUILD)/kernels.cl: $(KERNEL_SOURCES) | $(BUILD)/headers-found
+	for file in $^; do echo "#line 1 \"$$file\""; cat $$file; done > $@
+
+$(BUILD)/kernels.o: $(BUILD)/kernels.cl
+	{ echo 'const char KERNEL_SOURCE[] = {'; od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; \
+	    echo '0};'; } | $(CC) $(CFLAGS) -c -x c - -o $@
+
+# Installing comes before building, so these call make again rather than list prerequisites.
+REMAKE := $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+TEST_PROGRAMS := $(BUILD)/gpuprep $(BUILD)/unit-tests $(BUILD)/faulty/libOpenCL.so.1
+
+demo:
+	@tools/install build opencl python
+	+@$(REMAKE) all
+	$(PYTHON) samples/make_images.py samples/images
+	$(BUILD)/gpuprep devices
+	$(BUILD)/gpuprep run samples/imagenet_eval.json samples/images -o $(BUILD)/demo --overwrite
+	$(PYTHON) samples/show_output.py $(BUILD)/demo
+
+test:
+	@tools/install build opencl python test
+	+@$(REMAKE) run-tests
+
+run-tests: $(TEST_PROGRAMS)
+	$(BUILD)/unit-tests
+	$(PYTEST) tests/e2e $(PYTEST_FLAGS)
+
+test-all: test
+	@tools/install torch
+	$(PYTEST) tests/torch
+
+sanitize:
+	@tools/install build opencl python test
+	+@LSAN_OPTIONS=suppressions=$(abspath tests/leaks.supp):print_suppressions=0 $(REMAKE) run-tests \
+	    BUILD=$(BUILD)/sanitize PYTEST_FLAGS='-m "not measures_memory"' \
+	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+C_FILES := $(LIBRARY_SOURCES) $(PROGRAM_SOURCES) $(UNIT_SOURCES) tests/faulty_opencl.c
+lint:
+	@tools/install build python test lint
+	+@$(REMAKE) $(BUILD)/kernels.cl
+	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES) $(wildcard */*.h tests/*/*.h bench/*.c cl/kernels/*)
+	printf '%s\n' $(C_FILES) | xargs -P $$(nproc) -I{} clang-tidy --quiet {} -- $(PROJECT_FLAGS) -mavx2
+	clang-tidy --quiet --config-file=cl/.clang-tidy-kernels $(BUILD)/kernels.cl -- -cl-std=CL1.2
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy bench samples
+
+dist:
+	@tools/install build python test dist
+	+@$(REMAKE) $(TEST_PROGRAMS)
+	tools/make-dist $(BUILD) dist
+
+docs: $(BUILD)/gpuprep
+	$< ops --markdown > docs/ops.md
+
+clean:
+	rm -rf $(BUILD) dist samples/images
+
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/tests/*/*.d)

@@ -1,0 +1,287 @@
+#include "io/destination.h"
+
+#include "base/util.h"
+#include "io/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+static const char OWNER_ATTRIBUTE[] = "user.gpuprep";
+
+typedef struct {
+    char *path, *staged_path;
+    const char *mark;
+    bool written;
+    Writer writer;
+} File;
+
+struct Destination {
+    char *new_folder; // the output folder, if the staging folder is to become it
+    char *staging;    // NULL in place, and while it is not ours to remove
+    int lock;
+    bool overwrite;
+    size_t count;
+    File files[MAX_DESTINATION_FILES];
+    Writer *writers[MAX_DESTINATION_FILES]; // by place in the request
+    Destination *next_open;
+};
+
+// Held while files are created, moved or removed, so that a signal never finds that half done.
+static pthread_mutex_t open_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static Destination *open_destinations;
+
+static bool names_standard_stream(const char *path) {
+    return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0 ||
+           strncmp(path, "/dev/fd/", 8) == 0;
+}
+
+bool destination_is_in_place(const char *path) {
+    struct stat status;
+    return strcmp(path, "-") == 0 || names_standard_stream(path) ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+static bool open_in_place(Destination *destination, const char *path, Error *error) {
+    bool is_stdout = strcmp(path, "-") == 0;
+    int flags = O_WRONLY | O_CLOEXEC | (names_standard_stream(path) ? O_APPEND : 0);
+    File *file = &destination->files[destination->count++];
+    file->path = checked(strdup(is_stdout ? "standard output" : path));
+    file->writer = (Writer){is_stdout ? dup(STDOUT_FILENO) : open(path, flags), file->path, {0}};
+    file->written = true;
+    destination->writers[0] = &file->writer;
+    return file->writer.descriptor >= 0 || writer_fail(&file->writer, error);
+}
+
+static bool is_ours(const Destination *destination, const File *file) {
+    struct stat status;
+    if (stat(file->path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    if (!status.st_size)
+        return true; // nothing to lose
+    if (!file->mark)
+        return getxattr(file->path, OWNER_ATTRIBUTE, NULL, 0) >= 0;
+    return path_starts_with_mark(destination->files[destination->count - 1].path, file->mark);
+}
+
+static bool check_replaceable(const Destination *destination, Error *error) {
+    for (const File *file = destination->files; file < destination->files + destination->count;
+         file++) {
+        if (!path_exists(file->path))
+            continue;
+        if (!is_ours(destination, file))
+            return REFUSE(error,
+                          "%s exists and is not marked as gpuprep's output, so it is never "
+                          "replaced; remove it or choose another name",
+                          file->path);
+        if (!destination->overwrite)
+            return REFUSE(error, "%s exists; add --overwrite to replace it", file->path);
+    }
+    return true;
+}
+
+static bool check_folder(const Destination *destination, const char *folder, Error *error) {
+    if (destination->new_folder || path_exists(destination->files[destination->count - 1].path) ||
+        path_is_empty_folder(folder))
+        return true;
+    return REFUSE(error, "%s exists and is not gpuprep's output; choose a new or empty folder",
+                  folder);
+}
+
+// A staging folder that nobody locks was left by a killed run, and is taken over.
+static bool lock_staging(Destination *destination, char *staging, const char *output,
+                         Error *error) {
+    path_create_parents(staging);
+    struct stat locked, named;
+    if ((mkdir(staging, 0777) != 0 && errno != EEXIST) ||
+        (destination->lock = open(staging, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0)
+        error_set(error, "cannot write %s: %s", output, strerror(errno));
+    else if ((flock(destination->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+             fstat(destination->lock, &locked) != 0 || stat(staging, &named) != 0 ||
+             locked.st_ino != named.st_ino)
+        error_set(error, "%s is already being written", output);
+    else
+        destination->staging = staging;
+    if (!destination->staging)
+        free(staging);
+    return destination->staging;
+}
+
+static bool create_file(File *file, Error *error) {
+    unlink(file->staged_path);
+    if (!file->written)
+        return true;
+    file->writer.descriptor =
+        open(file->staged_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file->writer.descriptor < 0)
+        return writer_fail(&file->writer, error);
+    if (!file->mark) // where the file system cannot, --overwrite will refuse the file
+        fsetxattr(file->writer.descriptor, OWNER_ATTRIBUTE, "1", 1, 0);
+    return true;
+}
+
+static bool open_staged(Destination *destination, const DestinationRequest *request, Error *error) {
+    const char *path = request->path;
+    if (request->is_folder && !path_exists(path))
+        destination->new_folder = checked(strdup(path));
+    else if (request->is_folder && !path_is_folder(path))
+        return REFUSE(error, "%s exists and is not a folder", path);
+    // An existing folder may be a mount point, and files cannot be moved into one from beside it.
+    char *staging = request->is_folder && !destination->new_folder
+                        ? path_join(path, ".gpuprep.partial")
+                        : path_beside(path, ".", ".partial");
+    if (!lock_staging(destination, staging, path, error))
+        return false;
+    char *folder = request->is_folder ? path_join(path, "") : path_folder_prefix(path);
+    for (size_t i = 0; i < request->count; i++) {
+        DestinationFile wanted = request->files[i];
+        if (!wanted.name)
+            continue;
+        char *final_path = format_string("%s%s", folder, wanted.name);
+        File *file = &destination->files[destination->count++];
+        *file = (File){final_path,
+                       path_join(destination->staging, wanted.name),
+                       wanted.mark,
+                       !wanted.absent,
+                       {-1, final_path, {0}}};
+        destination->writers[i] = file->written ? &file->writer : NULL;
+    }
+    free(folder);
+    bool opened = (!request->is_folder || check_folder(destination, path, error)) &&
+                  check_replaceable(destination, error);
+    for (size_t i = 0; opened && i < destination->count; i++)
+        opened = create_file(&destination->files[i], error);
+    return opened;
+}
+
+Destination *destination_open(const DestinationRequest *request, Error *error) {
+    Destination *destination = allocate_zeroed(1, sizeof *destination);
+    destination->lock = -1;
+    destination->overwrite = request->overwrite;
+    bool in_place = destination_is_in_place(request->path);
+    // Opening a FIFO waits for its reader, so that must not hold the lock.
+    bool opened = in_place && open_in_place(destination, request->path, error);
+    pthread_mutex_lock(&open_lock);
+    destination->next_open = open_destinations;
+    open_destinations = destination;
+    opened = in_place ? opened : open_staged(destination, request, error);
+    pthread_mutex_unlock(&open_lock);
+    if (opened)
+        return destination;
+    destination_close(destination);
+    return NULL;
+}
+
+Destination *destination_open_file(const char *path, const char *mark, bool overwrite,
+                                   Error *error) {
+    DestinationRequest request = {.path = path,
+                                  .overwrite = overwrite,
+                                  .count = 1,
+                                  .files = {{.name = path_last_part(path), .mark = mark}}};
+    if (!*request.files[0].name || path_is_folder(path)) {
+        error_set_usage(error, "%s is a folder, and a file is needed", path);
+        return NULL;
+    }
+    return destination_open(&request, error);
+}
+
+Writer *destination_writer(Destination *destination, size_t file) {
+    return destination->writers[file];
+}
+
+// An earlier output is given up only for one that would survive a power cut.
+static bool finish_file(File *file, bool staged, Error *error) {
+    Writer *writer = &file->writer;
+    if (!writer_flush(writer, error))
+        return false;
+    if (staged && path_exists(file->path) && fsync(writer->descriptor) != 0)
+        return writer_fail(writer, error);
+    int descriptor = writer->descriptor;
+    writer->descriptor = -1;
+    return close(descriptor) == 0 || writer_fail(writer, error);
+}
+
+// The last file vouches for the set, so it is away while the others change. Holding the old files
+// open puts off freeing their blocks, which keeps that moment short.
+static bool move_files(Destination *destination, Error *error) {
+    int old_files[MAX_DESTINATION_FILES];
+    size_t count = destination->count;
+    for (size_t i = 0; i < count; i++)
+        old_files[i] = open(destination->files[i].path, O_PATH | O_CLOEXEC);
+    if (count > 1)
+        unlink(destination->files[count - 1].path);
+    bool moved = true;
+    for (File *file = destination->files; moved && file < destination->files + count; file++)
+        moved = (file->written ? rename(file->staged_path, file->path) == 0
+                               : unlink(file->path) == 0 || errno == ENOENT) ||
+                writer_fail(&file->writer, error);
+    for (size_t i = 0; i < count; i++)
+        if (old_files[i] >= 0)
+            close(old_files[i]);
+    return moved;
+}
+
+bool destination_publish(Destination *destination, Error *error) {
+    for (size_t i = 0; i < destination->count; i++)
+        if (destination->files[i].written &&
+            !finish_file(&destination->files[i], destination->staging, error))
+            return false;
+    if (!destination->staging)
+        return true;
+    pthread_mutex_lock(&open_lock);
+    bool published =
+        destination->new_folder && rename(destination->staging, destination->new_folder) == 0;
+    if (published) {
+        free(destination->staging);
+        destination->staging = NULL;
+    } else {
+        published = check_replaceable(destination, error) && move_files(destination, error);
+    }
+    pthread_mutex_unlock(&open_lock);
+    return published;
+}
+
+static void remove_staging(const Destination *destination) {
+    if (!destination->staging)
+        return;
+    for (size_t i = 0; i < destination->count; i++)
+        unlink(destination->files[i].staged_path);
+    rmdir(destination->staging);
+}
+
+void destination_close(Destination *destination) {
+    if (!destination)
+        return;
+    pthread_mutex_lock(&open_lock);
+    Destination **link = &open_destinations;
+    while (*link != destination)
+        link = &(*link)->next_open;
+    *link = destination->next_open;
+    remove_staging(destination);
+    pthread_mutex_unlock(&open_lock);
+    for (File *file = destination->files; file < destination->files + destination->count; file++) {
+        if (file->writer.descriptor >= 0)
+            close(file->writer.descriptor);
+        text_free(&file->writer.pending);
+        free(file->path);
+        free(file->staged_path);
+    }
+    if (destination->lock >= 0)
+        close(destination->lock);
+    free(destination->staging);
+    free(destination->new_folder);
+    free(destination);
+}
+
+void destination_abandon_all(void) {
+    pthread_mutex_lock(&open_lock); // for good
+    for (Destination *open = open_destinations; open; open = open->next_open)
+        remove_staging(open);
+}

@@ -1,0 +1,47 @@
+// Which images there are, in which order, and with which labels.
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+enum { NO_LABEL = -1 };
+
+typedef struct {
+    const char *path;
+    bool is_list;
+} Input;
+
+typedef struct {
+    size_t path; // an offset into `paths`
+    int64_t label;
+} ListedImage;
+
+typedef struct {
+    ListedImage *images;
+    size_t count, capacity;
+    Text paths; // NUL-separated
+    char **classes;
+    size_t class_count, class_capacity;
+    bool labelled;
+    size_t other_files; // in folders, neither images nor hidden
+    size_t unlabelled, first_unlabelled;
+} Listing;
+
+// Call listing_free afterwards, also when it failed.
+bool listing_build(Listing *listing, const Input *inputs, size_t input_count, Error *error);
+void listing_free(Listing *listing);
+
+static inline const char *listing_path(const Listing *listing, size_t index) {
+    return listing->paths.bytes + listing->images[index].path;
+}
+
+// For the sources. The image's path is `prefix` and `name` joined as they are.
+void listing_add(Listing *listing, const char *prefix, const char *name, int64_t label);
+
+// Every folder's classes are collected, then settled, before any folder's images are listed.
+bool folder_collect_classes(Listing *listing, const char *folder, Error *error);
+void folder_settle_classes(Listing *listing);
+bool folder_list_images(Listing *listing, const char *folder, Error *error);
+
+bool list_file_read(Listing *listing, const char *path, Error *error);

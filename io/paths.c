@@ -1,0 +1,75 @@
+#include "io/paths.h"
+
+#include "base/util.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+char *path_join(const char *folder, const char *name) {
+    return format_string("%s%s%s", folder, ends_with_any_case(folder, "/") ? "" : "/", name);
+}
+
+const char *path_last_part(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_folder_prefix(const char *path) {
+    return checked(strndup(path, (size_t)(path_last_part(path) - path)));
+}
+
+char *path_beside(const char *path, const char *before, const char *after) {
+    int end = (int)strlen(path);
+    while (end && path[end - 1] == '/')
+        end--;
+    int start = end;
+    while (start && path[start - 1] != '/')
+        start--;
+    return format_string("%.*s%s%.*s%s", start, path, before, end - start, path + start, after);
+}
+
+bool path_exists(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+bool path_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool path_is_empty_folder(const char *path) {
+    DIR *directory = opendir(path);
+    if (!directory)
+        return false;
+    const struct dirent *entry;
+    do
+        entry = readdir(directory);
+    while (entry && (entry->d_name[0] == '.' || strcmp(entry->d_name, "lost+found") == 0));
+    bool empty = !entry;
+    closedir(directory);
+    return empty;
+}
+
+bool path_starts_with_mark(const char *path, const char *mark) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    char start[256];
+    size_t count = fread(start, 1, sizeof start, file);
+    fclose(file);
+    return memmem(start, count, mark, strlen(mark));
+}
+
+void path_create_parents(const char *path) {
+    char *copy = checked(strdup(path));
+    for (char *slash = copy; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(copy, 0777);
+        *slash = '/';
+    }
+    free(copy);
+}

@@ -1,0 +1,21 @@
+// Paths and simple questions about them. Free the strings that are not const.
+#pragma once
+
+#include <stdbool.h>
+
+char *path_join(const char *folder, const char *name);
+
+// What follows the last slash, and what precedes that.
+const char *path_last_part(const char *path);
+char *path_folder_prefix(const char *path);
+
+// ("a/b/", ".", ".x") gives "a/.b.x".
+char *path_beside(const char *path, const char *before, const char *after);
+
+bool path_exists(const char *path); // a dangling link does
+bool path_is_folder(const char *path);
+bool path_is_empty_folder(const char *path); // but for hidden files and lost+found
+bool path_starts_with_mark(const char *path, const char *mark); // within its first 256 bytes
+
+// Failure shows when the path itself is created.
+void path_create_parents(const char *path);

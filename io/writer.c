@@ -1,0 +1,55 @@
+#include "io/writer.h"
+
+#include "base/util.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LARGE_PIECE (32 * KIB)
+#define GATHERED_BYTES (256 * KIB)
+
+bool writer_fail(const Writer *writer, Error *error) {
+    return FAIL(error, "cannot write %s: %s", writer->name, strerror(errno));
+}
+
+static bool write_fully(Writer *writer, const char *bytes, size_t count, Error *error) {
+    while (count) {
+        ssize_t written = write(writer->descriptor, bytes, count);
+        if (written >= 0) {
+            bytes += written;
+            count -= (size_t)written;
+        } else if (errno == EAGAIN) { // the parent may have made its pipe non-blocking
+            poll(&(struct pollfd){.fd = writer->descriptor, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return writer_fail(writer, error);
+        }
+    }
+    return true;
+}
+
+bool writer_flush(Writer *writer, Error *error) {
+    size_t count = writer->pending.length;
+    writer->pending.length = 0;
+    return write_fully(writer, writer->pending.bytes, count, error);
+}
+
+bool writer_write(Writer *writer, const void *bytes, size_t count, Error *error) {
+    if (count >= LARGE_PIECE)
+        return writer_flush(writer, error) && write_fully(writer, bytes, count, error);
+    text_add_bytes(&writer->pending, bytes, count);
+    return writer->pending.length < GATHERED_BYTES || writer_flush(writer, error);
+}
+
+bool writer_drain(Writer *writer, Text *text, Error *error) {
+    size_t count = text->length;
+    text->length = 0;
+    return writer_write(writer, text->bytes, count, error);
+}
+
+bool writer_rewrite_start(Writer *writer, const void *bytes, size_t count, Error *error) {
+    return writer_flush(writer, error) &&
+           (lseek(writer->descriptor, 0, SEEK_SET) == 0 || writer_fail(writer, error)) &&
+           write_fully(writer, bytes, count, error);
+}

@@ -1,0 +1,22 @@
+// Writes to a descriptor. Small pieces are gathered; large ones are never copied, as stdio would.
+#pragma once
+
+#include "base/text.h"
+
+typedef struct {
+    int descriptor;
+    const char *name; // for messages; borrowed
+    Text pending;
+} Writer;
+
+bool writer_write(Writer *writer, const void *bytes, size_t count, Error *error);
+bool writer_flush(Writer *writer, Error *error);
+
+// Writes the text and empties it.
+bool writer_drain(Writer *writer, Text *text, Error *error);
+
+// Replaces the first bytes of the file.
+bool writer_rewrite_start(Writer *writer, const void *bytes, size_t count, Error *error);
+
+// Reports errno as a failure to write. Returns false.
+bool writer_fail(const Writer *writer, Error *error);
