@@ -19,7 +19,7 @@ MODULES := base codecs ops fallback cl io pipeline
 LIBRARY_SOURCES := $(wildcard $(MODULES:=/*.c))
 PROGRAM_SOURCES := $(wildcard cli/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
-KERNEL_SOURCES := base/geometry.h ops/arithmetic.h cl/tasks.h \
+KERNEL_SOURCES := base/geometry.h codecs/huffman.h ops/arithmetic.h cl/tasks.h \
     $(patsubst %,cl/kernels/%.cl,common huffman jpeg_index jpeg_blocks jpeg_colour steps)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/kernels.o

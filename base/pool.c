@@ -5,6 +5,9 @@
 #include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE (2 * MIB)
 
 struct Pool {
     pthread_mutex_t lock;
@@ -17,8 +20,12 @@ struct Pool {
 
 static bool heap_create(void *owner, Block *block, Error *error) {
     (void)owner;
-    block->bytes = aligned_alloc(64, block->size);
-    return block->bytes || FAIL(error, "out of memory for a buffer of %zu bytes", block->size);
+    bool is_large = block->size >= HUGE_PAGE;
+    if (posix_memalign((void **)&block->bytes, is_large ? HUGE_PAGE : PAGE, block->size) != 0)
+        return FAIL(error, "out of memory for a buffer of %zu bytes", block->size);
+    if (is_large) // far fewer page faults, and far quicker to pin
+        madvise(block->bytes, block->size, MADV_HUGEPAGE);
+    return true;
 }
 
 static void heap_destroy(void *owner, Block *block) {
@@ -72,7 +79,7 @@ static bool has_room(const Pool *pool, size_t bytes) {
 
 // Powers of two make reuse likely, but are too wasteful for a block that nears the limit.
 static size_t size_to_allocate(const Pool *pool, PoolRequest request) {
-    size_t size = 4 * KIB;
+    size_t size = PAGE;
     while (size < request.size)
         size *= 2;
     bool affordable = size <= pool->limit / 4 && has_room(pool, size + request.surcharge);

@@ -7,9 +7,11 @@
 #include <sys/param.h> // MIN, MAX
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
+#define PAGE (4 * KIB)
 
 static inline size_t divide_up(size_t value, size_t unit) {
     return (value + unit - 1) / unit;

@@ -12,7 +12,7 @@
 #define OPENCL_FUNCTIONS(X) \
     X(GetPlatformInfo) X(GetDeviceIDs) X(GetDeviceInfo) \
     X(CreateContext) X(ReleaseContext) X(CreateCommandQueue) X(ReleaseCommandQueue) \
-    X(CreateBuffer) X(ReleaseMemObject) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject) \
+    X(CreateBuffer) X(ReleaseMemObject) \
     X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) \
     X(GetProgramInfo) X(GetProgramBuildInfo) X(ReleaseProgram) \
     X(CreateKernel) X(SetKernelArg) X(ReleaseKernel) \

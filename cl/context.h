@@ -8,7 +8,6 @@ typedef struct {
     ClDevice device;
     cl_context handle;
     cl_program program;
-    cl_command_queue mapping_queue;
     Allocator device_memory; // a block's handle is its cl_mem
     Allocator pinned_memory; // host memory that the device copies at full speed
 } ClContext;
@@ -17,10 +16,3 @@ ClContext *cl_context_open(const ClDevice *device, Error *error);
 
 // Accepts NULL. Pools that used its allocators must be destroyed first.
 void cl_context_close(ClContext *context);
-
-// In bytes a second, between pinned and device memory.
-typedef struct {
-    double to_device, to_host;
-} CopyRates;
-
-bool cl_context_measure_copies(ClContext *context, CopyRates *rates, Error *error);

@@ -6,6 +6,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+// Rows are delivered in order, so a larger launch would hold up those behind it and then release a
+// flood.
+#define LARGEST_LAUNCH (512 * MIB)
+
 typedef struct {
     ClEngine *engine;
     Lane *lane;
@@ -84,7 +88,8 @@ ClEngine *cl_engine_start(const ClDevice *device, ClEngineOptions options, Error
     // A CPU device has no copies to hide, and PoCL 3 aborts when two queues run one kernel.
     engine->lane_count = device->is_gpu ? MAX_LANES : 1;
     // Half of the largest buffer, because the pool rounds sizes up.
-    engine->launch_limit = MIN(memory / engine->lane_count, device->largest_buffer / 2);
+    engine->launch_limit =
+        MIN(MIN(memory / engine->lane_count, device->largest_buffer / 2), LARGEST_LAUNCH);
     engine->waiting_end = &engine->waiting;
     pthread_mutex_init(&engine->lock, NULL);
     pthread_cond_init(&engine->submitted, NULL);

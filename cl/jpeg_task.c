@@ -8,11 +8,6 @@
 
 enum { TABLES_OF_A_KIND = HUFFMAN_TABLES / 2, FEWEST_BITS_IN_A_BLOCK = 2 };
 
-static const uint8_t NATURAL_POSITION[64] = {
-    0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,  12, 19, 26, 33, 40, 48,
-    41, 34, 27, 20, 13, 6,  7,  14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23,
-    30, 37, 44, 51, 58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63};
-
 // Equal tables share a slot. Returns the slot, or -1 if those of this kind are all taken.
 static int place_table(JpegTask *task, Bytes table, int first_slot, int *slots_taken) {
     for (int slot = first_slot; slot < first_slot + *slots_taken; slot++)
@@ -41,7 +36,8 @@ static bool describe_mcu(JpegTask *task, const JpegHeader *header) {
             task->ac_tables |= (uint32_t)ac << 2 * task->blocks_in_mcu;
         }
         for (int k = 0; k < 64; k++)
-            plane->dequantise[k] = jpeg_quantiser_step(component, k) << 16 | NATURAL_POSITION[k];
+            plane->dequantise[k] =
+                jpeg_quantiser_step(component, k) << 16 | JPEG_NATURAL_POSITION[k];
     }
     // With equal tables nothing would ever correct a wrong guess of the place in the MCU.
     task->table_period = dc_slots == 1 && ac_slots == 1 ? 1 : task->blocks_in_mcu;
@@ -75,8 +71,6 @@ static void describe_planes(JpegTask *task, Size size, Rect region) {
     uint32_t across = luma->across / last->across, down = luma->down / last->down, tiles = 0;
     task->chroma_ratio = (Size){(int32_t)across, (int32_t)down};
     task->chroma_size = (Size){shrink(size.width, across), shrink(size.height, down)};
-    task->mcus_across = (uint32_t)shrink(size.width, 8 * luma->across);
-    task->mcu_count = task->mcus_across * (uint32_t)shrink(size.height, 8 * luma->down);
     for (JpegPlane *plane = task->planes; plane < task->planes + 3; plane++) {
         plane->first_tile = tiles;
         if (plane > last)
@@ -108,9 +102,12 @@ bool jpeg_task_describe(JpegTask *task, const JpegHeader *header, Rect region, J
     *task = (JpegTask){.plane_count = (uint32_t)header->component_count};
     if (!header->regular || !describe_mcu(task, header))
         return false;
+    JpegMcus mcus = jpeg_count_mcus(header);
+    task->mcus_across = mcus.across;
+    task->mcu_count = mcus.count;
+    task->mcus_in_interval = mcus.in_interval;
+    task->interval_count = mcus.interval_count;
     describe_planes(task, header->size, region);
-    task->mcus_in_interval = header->restart_interval ? header->restart_interval : task->mcu_count;
-    task->interval_count = (uint32_t)divide_up(task->mcu_count, task->mcus_in_interval);
 
     size_t stream_bytes = header->scan.length + (task->interval_count + 2) * (size_t)QUAD_BYTES;
     size_t fewest_bits = (size_t)task->mcu_count * task->blocks_in_mcu * FEWEST_BITS_IN_A_BLOCK;
@@ -134,10 +131,8 @@ static size_t copy_intervals(const JpegTask *task, Bytes scan, JpegInterval *int
     size_t quads = 0;
     for (uint32_t i = 0; i < task->interval_count; i++) {
         uint8_t *start = stream + quads * QUAD_BYTES;
-        size_t length;
-        int expected =
-            i + 1 < task->interval_count ? JPEG_MARKER_RESTART + (int)(i % 8) : JPEG_MARKER_END;
-        if (jpeg_scan_copy_interval(&scan, start, &length) != expected || !length)
+        size_t length = jpeg_scan_copy_interval(&scan, i, task->interval_count, start);
+        if (!length)
             return 0;
         memset(start + length, 0, 2 * (size_t)QUAD_BYTES); // the kernels read a little ahead
         intervals[i] = (JpegInterval){.first_quad = (uint32_t)quads, .bits = (uint32_t)length * 8};

@@ -1,6 +1,7 @@
 // Each device is described once, as JSON, and the text form is printed from that.
 #include "base/machine.h"
 #include "base/util.h"
+#include "cl/copy_rates.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "fallback/loops.h"
@@ -39,7 +40,7 @@ static void add_measurements(cJSON *entry, DeviceChoice choice, const ClDevice *
     Error error;
     CopyRates copies = {0};
     double rate;
-    if ((device && !device_bench_copies(device, &copies, &error)) ||
+    if ((device && !cl_measure_copies(device, &copies, &error)) ||
         !device_bench_images(choice, &rate, &error)) {
         cJSON_AddStringToObject(entry, "bench_failed", error.text);
         return;

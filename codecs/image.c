@@ -40,9 +40,13 @@ bool image_open(Image *image, const uint8_t *bytes, size_t length, Error *error)
     return image->codec->read_header(image, error);
 }
 
-size_t image_scratch_bytes(const Image *image) {
+size_t image_strip_bytes(const Image *image) {
     size_t rows = (size_t)MIN(image->size.height, STRIP_ROWS);
     return round_up((rows * (size_t)image->size.width + PICTURE_SLACK) * sizeof(Pixel), 64);
+}
+
+size_t image_scratch_bytes(const Image *image) {
+    return image_strip_bytes(image) + round_up(image->codec_bytes, 64);
 }
 
 bool image_decode(const Image *image, const DecodeRequest *request, Error *error) {

@@ -18,6 +18,7 @@ typedef struct {
     bool has_alpha;
     bool has_16_bits;
     bool has_indices;     // palette or grey: one stored value per pixel
+    size_t codec_bytes;   // of the scratch memory, what the codec wants behind its strip
     size_t decoder_bytes; // what the decoding library will allocate
     JpegHeader jpeg;      // `regular` is false for other formats
 } Image;
@@ -33,7 +34,8 @@ typedef struct {
     Rect region;
     PixelRules rules;
     void *scratch; // of image_scratch_bytes
-    // Gets the region a few rows at a time, from the top, with PICTURE_SLACK behind them.
+    // Gets the region a few rows at a time, from the top, with PICTURE_SLACK behind them. A codec
+    // may start again from the top.
     void (*take_rows)(void *receiver, const Picture *rows);
     void *receiver;
 } DecodeRequest;
@@ -54,6 +56,7 @@ extern const Codec JPEG_CODEC, PNG_CODEC;
 // Chooses the codec by content. Allocates nothing for pixels.
 bool image_open(Image *image, const uint8_t *bytes, size_t length, Error *error);
 
+size_t image_strip_bytes(const Image *image);
 size_t image_scratch_bytes(const Image *image);
 bool image_decode(const Image *image, const DecodeRequest *request, Error *error);
 

@@ -1,6 +1,7 @@
 // JPEG on the host, through libjpeg-turbo, which alone judges whether a file is bad.
 #include "base/util.h"
 #include "codecs/image.h"
+#include "codecs/jpeg_entropy.h"
 #include "codecs/jpeg_scan.h"
 #include "codecs/orientation.h"
 
@@ -10,8 +11,12 @@
 #include <jpeglib.h>
 
 #include <jerror.h>
+#include <jpegint.h>
 
 enum { MAX_SCANS = 500 };
+
+// For fewer bytes, building the fast Huffman stage's tables takes longer than they save.
+enum { SHORTEST_FAST_SCAN = 6000 };
 
 // jpeg_crop_scanline treats its cut as the picture's edge when it upsamples chroma, and switches
 // method for very narrow cuts. This many extra columns keep both away from the region.
@@ -22,7 +27,9 @@ typedef struct {
     struct jpeg_error_mgr errors;
     struct jpeg_progress_mgr progress;
     jmp_buf escape;
-    bool ran_out; // the file ended with no end marker
+    bool ran_out;         // the file ended with no end marker
+    JpegEntropy *entropy; // NULL while libjpeg's own Huffman stage is in use
+    JDIMENSION mcu_column, first_column, end_column; // in MCUs
     Error *error;
 } Decoder;
 
@@ -33,6 +40,8 @@ static bool read_header(Image *image, Error *error) {
     image->size = header->size;
     image->orientation = orientation_read(header->exif, header->xmp);
     image->has_indices = header->component_count == 1;
+    bool speeds_up = header->regular && header->scan.length >= SHORTEST_FAST_SCAN;
+    image->codec_bytes = speeds_up ? jpeg_entropy_bytes(header) : 0;
     size_t row_bytes = round_up((size_t)header->size.width, 32) * (size_t)header->component_count;
     size_t coefficient_rows = header->several_scans ? round_up((size_t)header->size.height, 32) : 0;
     image->decoder_bytes = 64 * KIB + row_bytes * (48 + coefficient_rows * sizeof(JCOEF));
@@ -68,6 +77,17 @@ static void on_progress(j_common_ptr jpeg) {
     Decoder *decoder = (Decoder *)jpeg;
     if (decoder->jpeg.input_scan_number > MAX_SCANS)
         give_up(decoder, "more than 500 scans");
+}
+
+// libjpeg passes no blocks for the rows that it skips, and ignores the columns that it has cropped.
+static boolean read_mcu(j_decompress_ptr jpeg, JBLOCKROW *blocks) {
+    Decoder *decoder = (Decoder *)jpeg;
+    JDIMENSION column = decoder->mcu_column;
+    decoder->mcu_column = column + 1 < jpeg->MCUs_per_row ? column + 1 : 0;
+    bool wanted = column >= decoder->first_column && column < decoder->end_column;
+    if (!jpeg_entropy_read_mcu(decoder->entropy, wanted ? blocks : NULL))
+        give_up(decoder, "irregular scan");
+    return TRUE;
 }
 
 // Meaningful once jpeg_start_decompress has read every scan of a file that has several.
@@ -129,6 +149,13 @@ static void decode_region(Decoder *decoder, const Image *image, const DecodeRequ
     // libjpeg smooths the blocks of an incomplete file, and differently next to a cut.
     Rect region = request->region;
     int32_t left = incomplete ? 0 : crop_columns(jpeg, region);
+    if (decoder->entropy) {
+        JDIMENSION mcu_width =
+            jpeg->num_components > 1 ? DCTSIZE * (JDIMENSION)jpeg->max_h_samp_factor : DCTSIZE;
+        decoder->first_column = (JDIMENSION)left / mcu_width;
+        decoder->end_column = (JDIMENSION)divide_up((size_t)left + jpeg->output_width, mcu_width);
+        jpeg->entropy->decode_mcu = read_mcu;
+    }
     jpeg_skip_scanlines(jpeg, (JDIMENSION)region.y);
     Pixel *strip = request->scratch;
     for (int32_t y = region.y; y < region.y + region.height; y += STRIP_ROWS) {
@@ -159,14 +186,23 @@ static bool try_decoding(Decoder *decoder, const Image *image, const DecodeReque
 }
 
 // Each file gets a new decompressor, because a reused one keeps the last file's Huffman tables.
-static bool decode(const Image *image, const DecodeRequest *request, Error *error) {
-    Decoder decoder = {.error = error, .progress.progress_monitor = on_progress};
+static bool decode_with(JpegEntropy *entropy, const Image *image, const DecodeRequest *request,
+                        Error *error) {
+    Decoder decoder = {
+        .entropy = entropy, .error = error, .progress.progress_monitor = on_progress};
     decoder.jpeg.err = jpeg_std_error(&decoder.errors);
     decoder.errors.error_exit = on_error;
     decoder.errors.emit_message = on_message;
     bool decoded = try_decoding(&decoder, image, request);
     jpeg_destroy_decompress(&decoder.jpeg);
     return decoded;
+}
+
+static bool decode(const Image *image, const DecodeRequest *request, Error *error) {
+    void *memory = (uint8_t *)request->scratch + image_strip_bytes(image);
+    return (image->codec_bytes &&
+            decode_with(jpeg_entropy_start(memory, &image->jpeg), image, request, error)) ||
+           decode_with(NULL, image, request, error);
 }
 
 const Codec JPEG_CODEC = {"JPEG", "\xFF\xD8\xFF", 3, read_header, decode};

@@ -1,5 +1,7 @@
 #include "codecs/jpeg_header.h"
 
+#include "base/util.h"
+
 enum {
     TEM = 0x01,
     SOF_BASELINE = 0xC0,
@@ -212,6 +214,15 @@ bool jpeg_header_parse(JpegHeader *header, Bytes file, Error *error) {
             return false;
     }
     return FAIL(error, "truncated JPEG: the file ends inside its header");
+}
+
+JpegMcus jpeg_count_mcus(const JpegHeader *header) {
+    const JpegComponent *luma = header->components;
+    size_t across = divide_up((size_t)header->size.width, 8 * (size_t)luma->across);
+    size_t count = across * divide_up((size_t)header->size.height, 8 * (size_t)luma->down);
+    size_t in_interval = header->restart_interval ? header->restart_interval : count;
+    return (JpegMcus){(uint32_t)across, (uint32_t)count, (uint32_t)in_interval,
+                      (uint32_t)divide_up(count, in_interval)};
 }
 
 uint32_t jpeg_quantiser_step(const JpegComponent *component, int position) {

@@ -30,5 +30,13 @@ typedef struct {
 
 bool jpeg_header_parse(JpegHeader *header, Bytes file, Error *error);
 
+typedef struct {
+    uint32_t across, count;
+    uint32_t in_interval, interval_count; // without restart markers, the scan is one interval
+} JpegMcus;
+
+// For a regular file.
+JpegMcus jpeg_count_mcus(const JpegHeader *header);
+
 // A step of a component's quantiser, by zigzag position.
 uint32_t jpeg_quantiser_step(const JpegComponent *component, int position);

@@ -5,8 +5,6 @@
 #include "base/util.h"
 #include "fallback/loops.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 static inline void plain_resample_across(Rows in, Rows out, int32_t row_count,
                                          const WeightLayout *layout, const int32_t *table) {
     WeightLayout shape = *layout;
@@ -48,15 +46,24 @@ static inline void plain_gray(const Pixel *restrict in, Pixel *restrict out, int
 ALWAYS_INLINE void store_values(const Pixel *restrict in, void *restrict out, size_t width,
                                 size_t channel_stride, const ValueTable *restrict values,
                                 size_t value_bytes, size_t channels, size_t column_stride) {
-    for (size_t x = 0; x < width; x++)
-        for (size_t c = 0; c < channels; c++) {
+    if (value_bytes == 1) { // the table of uint8 changes nothing
+        for (size_t x = 0; x < width; x++)
+            for (size_t c = 0; c < channels; c++)
+                ((uint8_t *)out)[c * channel_stride + x * column_stride] =
+                    (uint8_t)pixel_channel(in[x], (int)c);
+        return;
+    }
+    // Volatile, because compilers otherwise build vectors from single loads, which is slower.
+    const volatile uint8_t *levels = (const uint8_t *)in;
+    for (size_t c = 0; c < channels; c++)
+#pragma GCC unroll 8
+        for (size_t x = 0; x < width; x++) {
             size_t at = c * channel_stride + x * column_stride;
-            if (value_bytes == 1) // the table of uint8 changes nothing
-                ((uint8_t *)out)[at] = (uint8_t)pixel_channel(in[x], (int)c);
-            else if (value_bytes == 2)
-                ((uint16_t *)out)[at] = (uint16_t)values->bits[c][pixel_channel(in[x], (int)c)];
+            uint32_t bits = values->bits[c][levels[x * sizeof(Pixel) + c]];
+            if (value_bytes == 2)
+                ((uint16_t *)out)[at] = (uint16_t)bits;
             else
-                ((uint32_t *)out)[at] = values->bits[c][pixel_channel(in[x], (int)c)];
+                ((uint32_t *)out)[at] = bits;
         }
 }
 

@@ -29,7 +29,7 @@ static void *start_engine(void *argument) {
     return NULL;
 }
 
-Accelerator *accelerator_start(DeviceChoice choice, ClEngineOptions options, Error *error) {
+Accelerator *accelerator_start(DeviceChoice choice, ClEngineOptions options) {
     Accelerator *accelerator = allocate_zeroed(1, sizeof *accelerator);
     accelerator->choice = choice;
     accelerator->options = options;
@@ -37,15 +37,24 @@ Accelerator *accelerator_start(DeviceChoice choice, ClEngineOptions options, Err
         return accelerator;
     accelerator->state = STARTING;
     accelerator->has_starter =
-        choice.kind == DEVICE_AUTO &&
         pthread_create(&accelerator->starter, NULL, start_engine, accelerator) == 0;
     if (!accelerator->has_starter)
         start_engine(accelerator);
-    if (choice.kind == DEVICE_AUTO || accelerator->engine)
-        return accelerator;
-    error_set(error, "cannot use the device that was asked for: %s", accelerator->excuse.text);
-    free(accelerator);
-    return NULL;
+    return accelerator;
+}
+
+static void join_starter(Accelerator *accelerator) {
+    if (accelerator->has_starter)
+        pthread_join(accelerator->starter, NULL);
+    accelerator->has_starter = false;
+}
+
+bool accelerator_await_named(Accelerator *accelerator, Error *error) {
+    if (accelerator->choice.kind == DEVICE_AUTO || accelerator->choice.kind == DEVICE_CPU)
+        return true;
+    join_starter(accelerator);
+    return accelerator->engine ||
+           FAIL(error, "cannot use the device that was asked for: %s", accelerator->excuse.text);
 }
 
 ClEngine *accelerator_engine(Accelerator *accelerator) {
@@ -74,12 +83,9 @@ const char *accelerator_excuse(Accelerator *accelerator) {
 }
 
 bool accelerator_stop(Accelerator *accelerator) {
-    if (!accelerator)
-        return true;
     if (accelerator->state == STARTING)
         return false;
-    if (accelerator->has_starter)
-        pthread_join(accelerator->starter, NULL);
+    join_starter(accelerator);
     cl_engine_stop(accelerator->engine);
     free(accelerator);
     return true;

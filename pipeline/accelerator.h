@@ -1,12 +1,16 @@
 // Carries out --device. Under `auto` the GPU starts in the background while the CPU works, and is
-// given up if it fails. A named device is there from the start, and its failure ends the run.
+// given up if it fails. A named device is waited for, and its failure ends the run.
 #pragma once
 
 #include "cl/engine.h"
 
 typedef struct Accelerator Accelerator;
 
-Accelerator *accelerator_start(DeviceChoice choice, ClEngineOptions options, Error *error);
+// Returns at once.
+Accelerator *accelerator_start(DeviceChoice choice, ClEngineOptions options);
+
+// Waits for a named device, and fails if it cannot be used. Under `auto` it does neither.
+bool accelerator_await_named(Accelerator *accelerator, Error *error);
 
 // Thread-safe, as is the next. NULL while work should go to the CPU.
 ClEngine *accelerator_engine(Accelerator *accelerator);
@@ -20,6 +24,6 @@ ClEngine *accelerator_started_engine(Accelerator *accelerator);
 // Why `auto` has no GPU to offer, or NULL.
 const char *accelerator_excuse(Accelerator *accelerator);
 
-// Accepts NULL. Never waits for a GPU that is still starting: then it returns false, and the
+// Never waits for a GPU that is still starting: then it returns false, and the
 // process must end with _exit, because a driver's exit handlers would race with that start.
 bool accelerator_stop(Accelerator *accelerator);

@@ -84,10 +84,3 @@ bool device_bench_images(DeviceChoice device, double *images_per_second, Error *
     fclose(file);
     return timed;
 }
-
-bool device_bench_copies(const ClDevice *device, CopyRates *rates, Error *error) {
-    ClContext *context = cl_context_open(device, error);
-    bool measured = context && cl_context_measure_copies(context, rates, error);
-    cl_context_close(context);
-    return measured;
-}

@@ -142,8 +142,7 @@ static void describe_devices(Run *run) {
 
 static bool process(Run *run, Error *error) {
     RunSummary *summary = run->summary;
-    ClEngineOptions engine = {run->options->device_memory, run->report != NULL};
-    if (!(run->accelerator = accelerator_start(run->options->device, engine, error)))
+    if (!accelerator_await_named(run->accelerator, error))
         return false;
     for (int i = 0; i < POOL_COUNT; i++)
         run->job.pools[i] = pool_create(run->memory / 16 * POOL_SHARES[i]);
@@ -194,6 +193,8 @@ bool run_pipeline(const Spec *spec, const RunOptions *options, RunObserver obser
                     .max_pixels = options->max_pixels ? options->max_pixels : DEFAULT_MAX_PIXELS,
                     .traced = options->trace,
                     .threads = threads};
+    ClEngineOptions engine = {options->device_memory, options->report != NULL};
+    run.accelerator = accelerator_start(options->device, engine); // while the inputs are listed
     bool done = run.job.loops && list_images(&run, error) && open_outputs(&run, error) &&
                 process(&run, error) && sink_finish(run.sink, error) &&
                 (!run.trace || destination_publish(run.trace, error));
