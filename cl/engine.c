@@ -4,6 +4,7 @@
 #include "cl/work_list.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 // Rows are delivered in order, so a larger launch would hold up those behind it and then release a
@@ -28,6 +29,7 @@ struct ClEngine {
     ClBatch *waiting, **waiting_end;
     size_t launches;
     bool stopping;
+    atomic_bool cancelled;
 };
 
 // NULL once the engine stops.
@@ -57,7 +59,8 @@ static void *drive_lane(void *argument) {
     Driver *driver = argument;
     for (ClBatch *batch; (batch = gather_launch(driver->engine));) {
         Error error;
-        bool done = lane_run(driver->lane, batch, &error);
+        bool done = driver->engine->cancelled ? FAIL(&error, "cancelled")
+                                              : lane_run(driver->lane, batch, &error);
         for (ClBatch *next; batch; batch = next) {
             next = batch->next; // the owner may reuse the batch at once
             batch->on_done(batch->owner, done ? NULL : &error);
@@ -141,6 +144,10 @@ void cl_engine_submit(ClEngine *engine, ClBatch *batch) {
     engine->waiting_end = &batch->next;
     pthread_cond_signal(&engine->submitted);
     pthread_mutex_unlock(&engine->lock);
+}
+
+void cl_engine_cancel(ClEngine *engine) {
+    engine->cancelled = true;
 }
 
 ClEngineStats cl_engine_stats(ClEngine *engine) {

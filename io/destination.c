@@ -38,23 +38,20 @@ struct Destination {
 static pthread_mutex_t open_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static Destination *open_destinations;
 
-static bool names_standard_stream(const char *path) {
-    return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0 ||
-           strncmp(path, "/dev/fd/", 8) == 0;
-}
-
 bool destination_is_in_place(const char *path) {
     struct stat status;
-    return strcmp(path, "-") == 0 || names_standard_stream(path) ||
+    return path_descriptor(path) >= 0 || strcmp(path, "-") == 0 ||
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
 static bool open_in_place(Destination *destination, const char *path, Error *error) {
     bool is_stdout = strcmp(path, "-") == 0;
-    int flags = O_WRONLY | O_CLOEXEC | (names_standard_stream(path) ? O_APPEND : 0);
+    // Opening /dev/stdout anew would write a redirected file from its start.
+    int inherited = is_stdout ? STDOUT_FILENO : path_descriptor(path);
     File *file = &destination->files[destination->count++];
     file->path = checked(strdup(is_stdout ? "standard output" : path));
-    file->writer = (Writer){is_stdout ? dup(STDOUT_FILENO) : open(path, flags), file->path, {0}};
+    file->writer = (Writer){
+        inherited >= 0 ? dup(inherited) : open(path, O_WRONLY | O_CLOEXEC), file->path, {0}};
     file->written = true;
     destination->writers[0] = &file->writer;
     return file->writer.descriptor >= 0 || writer_fail(&file->writer, error);

@@ -1,5 +1,6 @@
 #include "io/paths.h"
 
+#include "base/names.h"
 #include "base/util.h"
 
 #include <dirent.h>
@@ -29,6 +30,12 @@ char *path_beside(const char *path, const char *before, const char *after) {
     while (start && path[start - 1] != '/')
         start--;
     return format_string("%.*s%s%.*s%s", start, path, before, end - start, path + start, after);
+}
+
+int path_descriptor(const char *path) {
+    if (strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0)
+        return (int)strtol(path_last_part(path), NULL, 10);
+    return names_find((const char *[]){"/dev/stdin", "/dev/stdout", "/dev/stderr", NULL}, path);
 }
 
 bool path_exists(const char *path) {

@@ -12,6 +12,9 @@ char *path_folder_prefix(const char *path);
 // ("a/b/", ".", ".x") gives "a/.b.x".
 char *path_beside(const char *path, const char *before, const char *after);
 
+// The descriptor that a name such as /dev/stdout or /dev/fd/63 stands for, or -1.
+int path_descriptor(const char *path);
+
 bool path_exists(const char *path); // a dangling link does
 bool path_is_folder(const char *path);
 bool path_is_empty_folder(const char *path); // but for hidden files and lost+found

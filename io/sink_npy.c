@@ -47,7 +47,7 @@ static bool open_npy(Sink *sink, Error *error) {
         return REFUSE(error, "bfloat16 has no .npy form; use float16, or --format stream or raw");
     if (!(sink->destination = open_files(&sink->options, error)))
         return false;
-    if (strcmp(sink->options.path, "-") == 0 ||
+    if (strcmp(sink->options.path, "-") == 0 || path_descriptor(sink->options.path) >= 0 ||
         lseek(writer_of(sink, IMAGES)->descriptor, 0, SEEK_CUR) < 0)
         return REFUSE(error, "npy cannot be written to a pipe; use --format stream or raw");
     return writer_write(writer_of(sink, IMAGES), BLANK, HEADER_BYTES, error) &&

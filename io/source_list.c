@@ -42,7 +42,7 @@ static bool add_line(void *context, char *line, size_t number, Error *error) {
 
 bool list_file_read(Listing *listing, const char *path, Error *error) {
     // A list that comes through a pipe has no folder of its own.
-    bool piped = strcmp(path, "/dev/stdin") == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+    bool piped = path_descriptor(path) >= 0;
     ListReader reader = {listing, path_folder_prefix(piped ? "" : path)};
     bool read = text_file_each_line(path, SIZE_MAX, add_line, &reader, error);
     free(reader.folder);

@@ -254,6 +254,9 @@ bool scheduler_run(const Job *job, Accelerator *accelerator, RowConsumer consume
     scheduler.stopping = true;
     pthread_cond_broadcast(&scheduler.work_available);
     pthread_mutex_unlock(&scheduler.lock);
+    ClEngine *engine = accelerator_engine(accelerator);
+    if (engine && !done)
+        cl_engine_cancel(engine);
     for (size_t i = 0; i < started; i++) {
         pthread_join(threads[i].id, NULL);
         worker_add_seconds(threads[i].worker, seconds);

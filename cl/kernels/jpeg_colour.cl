@@ -16,6 +16,11 @@ INLINE __global const uchar *sample_row(Samples plane, int y) {
     return plane.samples + (size_t)(uint)(y - plane.top) * plane.pitch;
 }
 
+// Oclgrind gets the form of clamp with scalar bounds wrong.
+INLINE int4 clamp_each(int4 values, int high) {
+    return clamp(values, (int4)0, (int4)high);
+}
+
 // `x` is a multiple of 4.
 INLINE int4 adjacent_samples(Samples plane, int x, int y) {
     return convert_int4(*(__global const uchar4 *)(sample_row(plane, y) + (x - plane.left)));
@@ -24,7 +29,7 @@ INLINE int4 adjacent_samples(Samples plane, int x, int y) {
 // Edges repeat the last real sample, not the block's padding.
 INLINE int4 gather_samples(Samples plane, int4 columns, int y, Size size) {
     __global const uchar *row = sample_row(plane, y);
-    int4 at = clamp(columns, 0, size.width - 1) - plane.left;
+    int4 at = clamp_each(columns, size.width - 1) - plane.left;
     return (int4)(row[at.x], row[at.y], row[at.z], row[at.w]);
 }
 
@@ -52,7 +57,7 @@ INLINE int4 upsample_chroma(Samples plane, int x, int y, Size ratio, Size size) 
 }
 
 INLINE uint4 offset_luma(int4 luma, int4 scaled_offset) {
-    return as_uint4(clamp(luma + ((scaled_offset + 32768) >> 16), 0, 255));
+    return as_uint4(clamp_each(luma + ((scaled_offset + 32768) >> 16), 255));
 }
 
 KERNEL(GROUP_SIZE) jpeg_colour(LAUNCH_ARGUMENTS) {

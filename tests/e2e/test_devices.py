@@ -1,0 +1,155 @@
+"""Choosing a device, doing without one, and surviving one that fails."""
+
+import ctypes
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness import OPENCL, PROGRAM, THUMBNAIL, Output, command, gpuprep, write_spec
+from pictures import save
+
+FAILING_CALLS = [
+    ("CreateBuffer", 3),
+    ("BuildProgram", 1),
+    ("EnqueueWriteBuffer", 5),
+    ("EnqueueNDRangeKernel", 12),
+    ("GetEventInfo", 2),
+]
+
+
+@pytest.fixture
+def files():
+    return [save(f"{seed}.jpg", 90, 70, seed) for seed in range(4)] * 300
+
+
+@pytest.fixture(params=["library", "driver"])
+def without_opencl(request):
+    Path("none").mkdir()
+    hidden = {"OCL_ICD_VENDORS": os.path.abspath("none"), "OCL_ICD_FILENAMES": ""}
+    Path("none/libOpenCL.so.1").write_text("not a library" * 100)
+    return {**hidden, "LD_LIBRARY_PATH": "none"} if request.param == "library" else hidden
+
+
+@pytest.fixture
+def faulty():
+    """The variables that put tests/faulty_opencl.c before the real loader."""
+    ctypes.CDLL("libOpenCL.so.1")
+    mapped = Path("/proc/self/maps").read_text().split()
+    return {
+        "LD_LIBRARY_PATH": f"{PROGRAM.parent / 'faulty'}:{os.environ.get('LD_LIBRARY_PATH', '')}",
+        "FAULTY_REAL_LOADER": next(word for word in mapped if "libOpenCL" in word),
+        "FAULTY_PRETEND_GPU": "" if OPENCL == "gpu" else "1",
+    }
+
+
+def run_auto_once_ready(files, variables):
+    """Holds the list back until the device has started, or has failed to."""
+    arguments = command(
+        "run", write_spec(THUMBNAIL), "--list", "-", "--overwrite", "--report", "report"
+    )
+    environment = {**os.environ, **variables, "FAULTY_STARTED_FILE": "started"}
+    with subprocess.Popen(
+        arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE, env=environment
+    ) as process:
+        while not Path("started").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
+        time.sleep(1)
+        message = process.communicate("\n".join(files).encode(), timeout=200)[1].decode()
+    assert process.returncode == 0, message
+    return np.load("out/images.npy"), json.loads(Path("report").read_text()), message
+
+
+def test_devices_lists_the_cpu_and_opencl():
+    cpu, *others = listed = json.loads(gpuprep("devices", "--json").stdout)
+    assert cpu["id"] == "cpu"
+    assert [device["id"] for device in others] == [f"opencl:{n}" for n in range(len(others))]
+    assert sum(device["auto"] for device in listed) == 1
+    assert others[0]["memory_bytes"] > 0
+    assert f"opencl:0: {others[0]['name']}" in gpuprep("devices").stdout.decode()
+
+
+def test_devices_bench_measures_each_device():
+    cpu, *others = json.loads(gpuprep("devices", "--json", "--bench").stdout)
+    assert cpu["images_per_second"] > 0
+    assert others
+    for device in others:
+        assert min(device["images_per_second"], device["to_host_bytes_per_second"]) > 0
+
+
+def test_it_runs_without_opencl(files, without_opencl):
+    output = Output(THUMBNAIL, *files, device="auto", env=without_opencl)
+    assert (output.report["device"], len(output.images)) == ("cpu", len(files))
+    assert "no GPU was used" in output.stderr
+    (cpu,) = json.loads(gpuprep("devices", "--json", env=without_opencl).stdout)
+    assert "no OpenCL" in cpu["why_no_gpu"]
+    result = gpuprep(
+        "run", "spec.json", files[0], "-o", "x", "--device", "opencl", env=without_opencl, code=1
+    )
+    assert "no OpenCL" in result.stderr
+    assert not Path("x").exists()
+
+
+def test_a_named_device_that_is_absent_is_an_error(files):
+    run = ["run", write_spec(THUMBNAIL), files[0]]
+    assert (
+        "no device opencl:60" in gpuprep(*run, env={"GPUPREP_DEVICE": "opencl:60"}, code=1).stderr
+    )
+    hidden = {"CUDA_VISIBLE_DEVICES": ""}
+    assert "CUDA_VISIBLE_DEVICES" in gpuprep(*run, "--device", "gpu", env=hidden, code=1).stderr
+    gpuprep(*run, "--device", "cpu", env={"GPUPREP_DEVICE": "opencl:60"})
+
+
+def test_auto_uses_a_gpu_once_it_is_ready(files, faulty):
+    expected = Output(THUMBNAIL, *files).images
+    images, report, message = run_auto_once_ready(files, faulty)
+    assert np.array_equal(images, expected)
+    assert report["decoded_on_device"] == len(files)
+    assert report["device"] in message
+    assert report["launches"] < len(files) / 10
+
+
+@pytest.mark.parametrize(("call", "number"), FAILING_CALLS)
+def test_auto_finishes_on_the_cpu_when_the_gpu_fails(files, faulty, call, number):
+    expected = Output(THUMBNAIL, *files).images
+    images, report, message = run_auto_once_ready(files, {**faulty, f"FAULTY_{call}": str(number)})
+    assert np.array_equal(images, expected)
+    assert report["processed_on_device"] < len(files)
+    assert "OpenCL could not" in message
+
+
+@pytest.mark.parametrize(("call", "number"), FAILING_CALLS)
+def test_a_named_device_gets_no_such_help(files, faulty, call, number):
+    variables = {**faulty, f"FAULTY_{call}": str(number)}
+    result = gpuprep("run", write_spec(THUMBNAIL), *files, "--device", "gpu", env=variables, code=1)
+    assert "OpenCL could not" in result.stderr
+    assert not Path("out").exists()
+
+
+def test_auto_never_waits_for_a_gpu(files, faulty):
+    output = Output(
+        THUMBNAIL, *files, device="auto", env={**faulty, "FAULTY_CreateContext": "hang"}
+    )
+    assert "before any GPU was ready" in output.stderr
+
+
+def test_the_program_cache_is_used_and_may_be_damaged_or_unwritable(files, faulty):
+    pocl_cache = os.environ.get("POCL_CACHE_DIR", os.path.expanduser("~/.cache/pocl/kcache"))
+    variables = {**faulty, "XDG_CACHE_HOME": os.path.abspath("cache"), "POCL_CACHE_DIR": pocl_cache}
+
+    def run(**more):
+        return Output(THUMBNAIL, files[0], device="gpu", env={**variables, **more}).images
+
+    expected = run()
+    (entry,) = Path("cache/gpuprep").iterdir()
+    assert np.array_equal(run(FAULTY_CreateProgramWithSource="hang"), expected)
+    damaged = entry.read_bytes()[:-100] + b"x" * 100
+    entry.write_bytes(damaged)
+    assert np.array_equal(run(), expected)
+    assert entry.read_bytes() != damaged
+    assert np.array_equal(run(XDG_CACHE_HOME="/dev/null/none"), expected)

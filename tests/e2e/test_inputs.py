@@ -1,0 +1,105 @@
+"""Listing, order and labels."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import THUMBNAIL, Output, gpuprep, write_spec
+from pictures import save
+
+
+def test_a_folder_is_listed_class_by_class():
+    order = [
+        "Zebra/x.PNG",
+        "ant/b.jpg",
+        "ant/z.JPEG",
+        "ant/a/k.jpg",
+        "ant/a-b/k.jpg",
+        "ant/a/c/k.jpg",
+    ]
+    for name in [*order, "ant/.hidden.jpg", ".git/a.jpg", "__MACOSX/ant/b.jpg", "ant/._b.jpg"]:
+        save(f"in/{name}")
+    Path("in/bee").mkdir()
+    Path("in/ant/notes.txt").touch()
+    Path("in/ant/a/loop").symlink_to("..")
+    output = Output(THUMBNAIL, "in/")
+    assert output.paths == [f"in/{name}" for name in order]
+    assert output.labels.tolist() == [0, 1, 1, 1, 1, 1]
+    assert output.manifest["classes"] == ["Zebra", "ant", "bee"]
+    assert "1 other file ignored" in output.stderr
+
+
+def test_all_inputs_share_one_numbering():
+    for name in ["one/cat/a.jpg", "one/dog/a.jpg", "two/bee/a.jpg", "two/dog/a.jpg"]:
+        save(name)
+    assert Output(THUMBNAIL, "one", "two").labels.tolist() == [1, 2, 0, 2]
+
+
+def test_a_flat_folder_has_no_labels():
+    save("in/a.jpg")
+    output = Output(THUMBNAIL, "in")
+    assert output.labels is None
+    assert output.samples == [{"index": 0, "path": "in/a.jpg", "label": None}]
+
+
+def test_an_image_beside_class_folders_is_kept_with_a_warning():
+    save("in/stray.jpg")
+    save("in/cat/a.jpg")
+    output = Output(THUMBNAIL, "in")
+    assert output.labels.tolist() == [-1, 0]
+    assert "warning" in output.stderr
+    assert "in/stray.jpg" in output.stderr
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"a b.jpg\t7\nsub/c.png\t-3\n",
+        b"\xef\xbb\xbfa b.jpg\t7\r\n\r\n  \r\nsub/c.png\t-3",
+        b"a b.jpg\t 7 \rsub/c.png\t-3\t\r",
+    ],
+)
+def test_lists_as_people_save_them(content):
+    files = [save("data/a b.jpg"), save("data/sub/c.png")]
+    Path("data/list.txt").write_bytes(content)
+    output = Output(THUMBNAIL, "--list", "data/list.txt")
+    assert (output.paths, output.labels.tolist()) == (files, [7, -3])
+
+
+def test_a_list_on_standard_input_may_be_long():
+    path = os.path.abspath(save("a.png", 1, 1))
+    lines = f"{path}\r\n" * (3_000_000 // len(path))
+    output = Output(THUMBNAIL, "--list", "-", input=lines.encode())
+    assert output.paths == [path] * lines.count("\n")
+    assert output.labels is None
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"a.jpg\t1\na.jpg\tcat\n", "line 2: expected an integer label"),
+        (b"a.jpg\t1.5\n", "line 1: expected an integer label"),
+        ("a.jpg\n".encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_a_list_that_cannot_be_read_says_why(content, message):
+    Path("list.txt").write_bytes(content)
+    assert message in gpuprep("run", write_spec(THUMBNAIL), "--list", "list.txt", code=2).stderr
+
+
+def test_odd_file_names_survive_and_print_harmlessly():
+    names = ['a "b"\\.jpg', "line\nbreak.jpg", os.fsdecode(b"\xff\xfe.jpg"), "日本\u2028.jpg"]
+    files = [save(f"in/{name}") for name in names]
+    Path("in/\x1b[2J.jpg").touch()
+    output = Output(THUMBNAIL, "in", code=3, env={"LC_ALL": "C"})
+    assert sorted(output.paths) == sorted(files)
+    assert output.manifest["bad"][0]["path"] == "in/\x1b[2J.jpg"
+    assert "in/\\x1b[2J.jpg" in output.stderr
+
+
+def test_missing_and_empty_inputs():
+    spec = write_spec(THUMBNAIL)
+    Path("empty").mkdir()
+    assert "nowhere: No such file" in gpuprep("run", spec, "nowhere", code=2).stderr
+    assert "no images found" in gpuprep("run", spec, "empty", code=1).stderr

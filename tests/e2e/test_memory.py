@@ -1,0 +1,55 @@
+"""The limits are ceilings."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from harness import OPENCL, gpuprep, write_spec
+from pictures import picture, save
+
+MIB = 2**20
+SPEC = {"ops": [{"op": "resize", "size": [128, 128]}]}
+
+
+def run(files, *flags):
+    Path("list.txt").write_text("\n".join(files))
+    gpuprep(
+        "run",
+        write_spec(SPEC),
+        "--list",
+        "list.txt",
+        "-o",
+        "/dev/null",
+        "--report",
+        "report",
+        *flags,
+    )
+    return json.loads(Path("report").read_text())
+
+
+@pytest.fixture
+def mixture():
+    large = picture(300, 200).resize((2400, 1600))
+    large.save("large.jpg")
+    large.save("progressive.jpg", progressive=True)
+    return ([save("small.jpg")] * 100 + ["large.jpg", "progressive.jpg"]) * 6
+
+
+@pytest.mark.measures_memory
+def test_resident_memory_stays_under_the_limit(mixture):
+    flags = ["--device", "cpu", "--threads", 8, "--memory", "96M"]
+    assert run(mixture * 3, *flags)["peak_memory"]["resident"] < 96 * MIB
+
+
+def test_device_buffers_stay_under_the_limit_and_are_reused(mixture):
+    report = run(mixture, "--device", OPENCL, "--device-memory", "48M", "--memory", "128M")
+    assert report["processed_on_device"] == len(mixture)
+    assert 0 < report["peak_memory"]["device_buffers"] <= 48 * MIB
+    assert report["peak_memory"]["host_buffers"] <= 128 * MIB
+    assert report["pool_reuse"]["device"]["reused"] > 0
+
+
+def test_a_small_job_takes_little(device):
+    peak = run([save("small.jpg")] * 3, "--device", device)["peak_memory"]
+    assert max(peak["host_buffers"], peak["device_buffers"]) < 8 * MIB

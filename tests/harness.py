@@ -1,0 +1,81 @@
+"""Runs the program and reads what it wrote."""
+
+import json
+import os
+import struct
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAM = Path(os.environ.get("GPUPREP", ROOT / "build" / "gpuprep"))
+OPENCL = os.environ.get("GPUPREP_TEST_DEVICE", "opencl")
+UINT8 = {"dtype": "uint8"}
+THUMBNAIL = {"ops": [{"op": "resize", "size": [12, 10]}], "output": UINT8}
+NORMALIZE = {"op": "normalize", "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
+
+
+def command(*arguments):
+    return [PROGRAM, *(a if isinstance(a, Path) else str(a) for a in arguments)]
+
+
+def gpuprep(*arguments, code=0, env=None, **options):
+    result = subprocess.run(
+        command(*arguments),
+        capture_output=True,
+        timeout=300,
+        env={**os.environ, **(env or {})},
+        **options,
+    )
+    result.stderr = result.stderr.decode()
+    assert result.returncode == code, result.stderr
+    return result
+
+
+def write_spec(spec, path="spec.json"):
+    Path(path).write_text(json.dumps(spec))
+    return path
+
+
+def read_lines(path):
+    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
+
+
+class Output:
+    """One run into a folder, with its trace and report."""
+
+    def __init__(self, spec, *arguments, device="cpu", **options):
+        flags = ["--overwrite", "--device", device, "--trace", "trace", "--report", "report"]
+        self.stderr = gpuprep("run", write_spec(spec), *arguments, *flags, **options).stderr
+        self.images = np.load("out/images.npy")
+        self.labels = np.load("out/labels.npy") if Path("out/labels.npy").exists() else None
+        self.samples = read_lines("out/samples.jsonl")
+        self.paths = [sample["path"] for sample in self.samples]
+        self.manifest = json.loads(Path("out/manifest.json").read_bytes())
+        self.trace = read_lines("trace")
+        self.report = json.loads(Path("report").read_bytes())
+
+
+def split_frames(stream):
+    """Yields (header, payload, whole frame)."""
+    while stream:
+        (length,) = struct.unpack("<Q", stream[:8])
+        header = json.loads(stream[8 : 8 + length])
+        size = max((t["data_offsets"][1] for t in header.values() if "shape" in t), default=0)
+        end = 8 + length + size
+        assert end <= len(stream)
+        yield header, stream[8 + length : end], stream[:end]
+        stream = stream[end:]
+
+
+def read_frames(stream):
+    """Each frame's tensors and metadata, in one dict."""
+    types = {"F32": "<f4", "F16": "<f2", "U8": "u1", "I32": "<i4", "I64": "<i8", "BOOL": "?"}
+    frames = []
+    for header, payload, _ in split_frames(stream):
+        frames.append(header.pop("__metadata__"))
+        for name, tensor in header.items():
+            values = np.frombuffer(payload[slice(*tensor["data_offsets"])], types[tensor["dtype"]])
+            frames[-1][name] = values.reshape(tensor["shape"])
+    return frames

@@ -1,0 +1,90 @@
+"""The promises that name torchvision, checked with torchvision itself."""
+
+import json
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import safetensors.torch
+import torch
+from PIL import Image
+from torchvision import datasets, transforms
+
+from harness import NORMALIZE, THUMBNAIL, Output, gpuprep, split_frames, write_spec
+from pictures import save
+from pillow_reference import PILLOW
+
+SIZES = [(500, 375), (333, 500), (225, 227), (100, 61), (90, 400), (1, 1)]
+BICUBIC = transforms.InterpolationMode.BICUBIC
+TO_NUMBERS = [transforms.ToTensor(), transforms.Normalize(NORMALIZE["mean"], NORMALIZE["std"])]
+RECIPES = [
+    (
+        [{"op": "resize", "size": 256}, {"op": "center_crop", "size": 224}],
+        [transforms.Resize(256), transforms.CenterCrop(224)],
+    ),
+    (
+        [
+            {"op": "resize", "size": 90, "max_size": 111, "filter": "bicubic"},
+            {"op": "center_crop", "size": [100, 85]},
+        ],
+        [transforms.Resize(90, BICUBIC, 111), transforms.CenterCrop([100, 85])],
+    ),
+    (
+        [{"op": "flip"}, {"op": "resize", "width": 31, "height": 47}],
+        [transforms.RandomHorizontalFlip(1), transforms.Resize([47, 31])],
+    ),
+]
+
+
+@pytest.mark.parametrize(("ops", "steps"), RECIPES)
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+def test_recipes_through_the_stream(device, ops, steps, dtype):
+    files = [save(f"{w}.jpg", w, h) for w, h in SIZES]
+    spec = write_spec({"ops": [*ops, NORMALIZE], "output": {"dtype": dtype}, "pillow": PILLOW})
+    stream = gpuprep("run", spec, *files, "-o", "-", "--device", device).stdout
+    batch, end = (safetensors.torch.load(frame) for _, _, frame in split_frames(stream))
+    recipe = transforms.Compose(steps + TO_NUMBERS)
+    expected = torch.stack([recipe(Image.open(file)) for file in files]).to(getattr(torch, dtype))
+    assert batch["images"].dtype == expected.dtype
+    assert torch.equal(batch["images"], expected)
+    assert end == {}
+
+
+def test_order_and_labels_are_image_folders():
+    names = [
+        "b/2.jpg",
+        "b/10.jpg",
+        "b/x/1.png",
+        "b/x.y/1.png",
+        "b/x/z/1.png",
+        "B/1.jpg",
+        "é/1.jpg",
+        "a-1/1.jpg",
+        "a/1.jpg",
+    ]
+    for name in names:
+        save(f"in/{name}")
+    stream = gpuprep("run", write_spec(THUMBNAIL), "in", "-o", "-").stdout
+    header, _, frame = next(split_frames(stream))
+    paths, labels = (
+        json.loads(header["__metadata__"]["paths"]),
+        safetensors.numpy.load(frame)["labels"],
+    )
+    assert list(zip(paths, labels, strict=True)) == datasets.ImageFolder("in").samples
+
+
+@pytest.mark.parametrize("size", [(500, 375), (40, 300), (900, 20)])
+def test_random_resized_crop_draws_as_torchvision_does(size):
+    count = 4000
+    spec = {"ops": [{"op": "random_resized_crop", "size": 1}]}
+    trace = Output(spec, *[save("a.jpg", *size)] * count).trace
+    ours = np.array(
+        [[line["ops"][0][k] for k in ("top", "left", "height", "width")] for line in trace]
+    )
+    torch.manual_seed(0)
+    draw, image = transforms.RandomResizedCrop.get_params, Image.open("a.jpg")
+    theirs = np.array([draw(image, (0.08, 1), (3 / 4, 4 / 3)) for _ in range(count)])
+    for a, b in zip(ours.T, theirs.T, strict=True):
+        levels = np.arange(max(size) + 1)[:, None]
+        distance = np.abs((a <= levels).mean(1) - (b <= levels).mean(1)).max()
+        assert distance < 0.044  # Kolmogorov-Smirnov at 0.001

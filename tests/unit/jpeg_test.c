@@ -1,0 +1,191 @@
+// libjpeg-turbo alone is the judge. The fast Huffman stage and the device must give its pixels, and
+// must never accept a file that it rejects.
+#include "base/util.h"
+#include "codecs/jpeg_scan.h"
+#include "pipeline/optimize.h"
+#include "tests/unit/support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <jpeglib.h>
+
+// Blocks across and down in an MCU: of luma, then of chroma. No chroma means grey.
+static const int SAMPLINGS[][4] = {{1, 1, 0, 0}, {2, 2, 0, 0}, {1, 1, 1, 1}, {2, 1, 1, 1},
+                                   {1, 2, 1, 1}, {2, 2, 1, 1}, {4, 1, 1, 1}, {4, 2, 1, 1},
+                                   {3, 1, 1, 1}, {2, 2, 1, 2}, {1, 2, 1, 2}, {1, 4, 1, 1}};
+
+typedef struct {
+    unsigned char *bytes;
+    unsigned long length;
+} File;
+
+static void choose_settings(struct jpeg_compress_struct *jpeg, Random *random) {
+    const int *sampling = SAMPLINGS[random_integer(random, 0, COUNT_OF(SAMPLINGS) - 1)];
+    jpeg_set_defaults(jpeg);
+    jpeg_set_colorspace(jpeg, sampling[2] ? JCS_YCbCr : JCS_GRAYSCALE);
+    jpeg_set_quality(jpeg,
+                     random_integer(random, 0, 3) ? random_integer(random, 70, 99)
+                                                  : random_integer(random, 25, 70),
+                     FALSE);
+    jpeg->optimize_coding = random_integer(random, 0, 1);
+    jpeg->restart_interval = random_integer(random, 0, 2) ? 0 : 1U << random_integer(random, 0, 11);
+    bool shares_tables = !random_integer(random, 0, 5);
+    for (int c = 0; c < jpeg->num_components; c++) {
+        jpeg->comp_info[c].h_samp_factor = sampling[c ? 2 : 0];
+        jpeg->comp_info[c].v_samp_factor = sampling[c ? 3 : 1];
+        if (shares_tables)
+            jpeg->comp_info[c].dc_tbl_no = jpeg->comp_info[c].ac_tbl_no = 0;
+    }
+}
+
+static File encode(Size size, Random *random) {
+    File file = {0};
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
+    jpeg_create_compress(&jpeg);
+    jpeg_mem_dest(&jpeg, &file.bytes, &file.length);
+    jpeg.image_width = (JDIMENSION)size.width;
+    jpeg.image_height = (JDIMENSION)size.height;
+    jpeg.input_components = 3;
+    jpeg.in_color_space = JCS_RGB;
+    choose_settings(&jpeg, random);
+    jpeg_start_compress(&jpeg, TRUE);
+    JSAMPLE *row = allocate_zeroed((size_t)size.width, 3);
+    for (int y = 0; y < size.height; y++) {
+        for (int i = 0; i < 3 * size.width; i++) {
+            int grain = (i / 50 + y / 20) % 4;
+            row[i] = (JSAMPLE)(i / 3 * (i % 3) + y + random_integer(random, 0, grain * grain * 6));
+        }
+        jpeg_write_scanlines(&jpeg, &row, 1);
+    }
+    jpeg_finish_compress(&jpeg);
+    jpeg_destroy_compress(&jpeg);
+    free(row);
+    return file;
+}
+
+static Rect random_region(Size size, Random *random) {
+    if (!random_integer(random, 0, 3))
+        return rect_of(size);
+    Rect region = {.x = random_integer(random, 0, size.width - 1)};
+    region.y = random_integer(random, 0, size.height - 1);
+    region.width = random_integer(random, 1, size.width - region.x);
+    region.height = random_integer(random, 1, size.height - region.y);
+    return region;
+}
+
+static const Plan *plan_region(Size size, Rect region) {
+    static Plan plan;
+    static ValueTable values;
+    Size kept = {region.width, region.height};
+    plan.source_size = size;
+    plan.step_count = 1;
+    plan.steps[0] = (Step){.kind = STEP_STORE, .size = kept, .remap = remap_identity(size)};
+    plan.steps[0].remap.origin = (Point){region.x, region.y};
+    plan.tensor = (TensorType){DTYPE_UINT8, LAYOUT_HWC, 3, kept};
+    plan.values = &values;
+    cr_assert(plan_narrow(&plan, UINT64_MAX, &(Error){0}));
+    return &plan;
+}
+
+static uint8_t *decode_with_libjpeg_alone(Image image, Rect region) {
+    image.codec_bytes = 0;
+    return execute_on_cpu(&PORTABLE_LOOPS, &image, plan_region(image.size, region));
+}
+
+// Returns whether the device decoded the file.
+static bool check_against_libjpeg(ClEngine *engine, const Image *image, Rect region,
+                                  uint64_t seed) {
+    uint8_t *expected = decode_with_libjpeg_alone(*image, region);
+    const Plan *plan = plan_region(image->size, region);
+    uint8_t *host = execute_on_cpu(&PORTABLE_LOOPS, image, plan);
+    uint8_t *device = execute_on_device(engine, image, plan, true);
+    size_t bytes = tensor_bytes(plan->tensor);
+    cr_assert(host && expected ? !memcmp(host, expected, bytes) : host == expected,
+              "host, seed %zu", (size_t)seed);
+    cr_assert(!device || (expected && !memcmp(device, expected, bytes)), "device, seed %zu",
+              (size_t)seed);
+    bool decoded = device;
+    free(expected);
+    free(host);
+    free(device);
+    return decoded;
+}
+
+static void check_region_against_whole(const Image *image, Rect region) {
+    uint8_t *whole = decode_with_libjpeg_alone(*image, rect_of(image->size));
+    uint8_t *part = decode_with_libjpeg_alone(*image, region);
+    for (ptrdiff_t y = 0; y < region.height; y++)
+        cr_assert(!memcmp(part + 3 * y * region.width,
+                          whole + 3 * ((region.y + y) * image->size.width + region.x),
+                          3 * (size_t)region.width));
+    free(whole);
+    free(part);
+}
+
+Test(jpeg, every_sampling_and_restart_interval_decodes_on_the_device) {
+    ClEngine *engine = start_test_engine();
+    for (uint64_t seed = 0; seed < 400; seed++) {
+        Random random = random_start((SampleKey){.seed = seed}, 0);
+        int32_t longest = seed % 25 == 0 ? 1800 : seed % 2 ? 300 : 20;
+        Size size = {.width = random_integer(&random, 1, longest)};
+        size.height = random_integer(&random, 1, longest);
+        File file = encode(size, &random);
+        Image image;
+        cr_assert(image_open(&image, file.bytes, file.length, &(Error){0}));
+        Rect region = random_region(size, &random);
+        check_region_against_whole(&image, region);
+        cr_assert(check_against_libjpeg(engine, &image, region, seed), "declined, seed %zu",
+                  (size_t)seed);
+        free(file.bytes);
+    }
+    cl_engine_stop(engine);
+}
+
+Test(jpeg, damaged_files_are_never_decoded_differently) {
+    ClEngine *engine = start_test_engine();
+    int decoded = 0, declined = 0;
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        Random random = random_start((SampleKey){.seed = seed}, 1);
+        File file = encode((Size){250, 190}, &random);
+        for (int attempt = 0; attempt < 20; attempt++) {
+            uint8_t *copy = memcpy(allocate_zeroed(file.length, 1), file.bytes, file.length);
+            int32_t at = random_integer(&random, 2, attempt % 2 ? 640 : (int32_t)file.length - 1);
+            copy[at] ^= (uint8_t)random_integer(&random, 1, 255);
+            Image image;
+            if (image_open(&image, copy, file.length, &(Error){0}) &&
+                rect_area(rect_of(image.size)) < MIB)
+                ++*(check_against_libjpeg(engine, &image, random_region(image.size, &random), seed)
+                        ? &decoded
+                        : &declined);
+            free(copy);
+        }
+        free(file.bytes);
+    }
+    cr_assert(decoded > 200 && declined > 200, "%d decoded, %d declined", decoded, declined);
+    cl_engine_stop(engine);
+}
+
+Test(jpeg, stuffed_zeros_are_removed_wherever_they_fall) {
+    Random random = random_start((SampleKey){0}, 2);
+    for (size_t length = 1; length < 400; length++) {
+        uint8_t plain[400], stuffed[802], copied[802];
+        size_t used = 0;
+        for (size_t i = 0; i < length; i++) {
+            bool escapes = !random_integer(&random, 0, length % 2 ? 2 : 90);
+            stuffed[used++] = plain[i] = escapes ? 0xFF : (uint8_t)random_integer(&random, 0, 3);
+            if (escapes)
+                stuffed[used++] = 0;
+        }
+        stuffed[used++] = 0xFF;
+        stuffed[used++] = 0xD1;
+        cr_assert_eq(jpeg_scan_copy_interval(&(Bytes){stuffed, used}, 9, 20, copied), length);
+        cr_assert(!memcmp(copied, plain, length));
+        cr_assert_eq(jpeg_scan_copy_interval(&(Bytes){stuffed, used}, 8, 20, copied),
+                     0); // out of turn
+        cr_assert_eq(jpeg_scan_copy_interval(&(Bytes){stuffed, used}, 9, 10, copied),
+                     0); // not the end
+        cr_assert_eq(jpeg_scan_copy_interval(&(Bytes){stuffed, used - 1}, 9, 20, copied), 0);
+    }
+}
