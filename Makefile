@@ -2,8 +2,8 @@
 # make demo       runs the main job on generated pictures
 # make test       unit tests, and end-to-end tests with Pillow
 # make test-all   those, and the tests that need PyTorch
-# make lint, make sanitize, make dist, make docs, make clean
-# All but the first install what they lack, through tools/install.
+# make lint, make sanitize, make dist, make bench PHOTOS=folder, make docs, make clean
+# Those that run tests, demos or benchmarks first install what they lack, through tools/install.
 
 BUILD ?= build
 CFLAGS ?= -O3 -g
@@ -13,7 +13,7 @@ PYTEST := GPUPREP=$(abspath $(BUILD)/gpuprep) $(PYTHON) -m pytest
 
 # A fused multiply-add would change the last bit of a weight on some processors.
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -ffp-contract=off -Wall -Wextra
-LIBRARIES := -lcjson -ljpeg -lpng -lz -lm -ldl -pthread
+LIBRARIES := -lcjson -ljpeg -lpng -lz -lxxhash -lm -ldl -pthread
 
 MODULES := base codecs ops fallback cl io pipeline
 LIBRARY_SOURCES := $(wildcard $(MODULES:=/*.c))
@@ -24,7 +24,7 @@ KERNEL_SOURCES := base/geometry.h codecs/huffman.h ops/arithmetic.h cl/tasks.h \
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/kernels.o
 
-.PHONY: all demo test test-all run-tests lint sanitize dist docs clean
+.PHONY: all demo test test-all run-tests lint sanitize dist bench docs clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/gpuprep
@@ -97,7 +97,7 @@ lint:
 	+@$(REMAKE) $(BUILD)/kernels.cl
 	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES) $(wildcard */*.h tests/*/*.h bench/*.c cl/kernels/*)
 	printf '%s\n' $(C_FILES) | xargs -P $$(nproc) -I{} clang-tidy --quiet {} -- $(PROJECT_FLAGS) -mavx2
-	clang-tidy --quiet --config-file=cl/.clang-tidy-kernels $(BUILD)/kernels.cl -- -cl-std=CL1.2
+	clang-tidy --quiet --config-file=cl/.clang-tidy-kernels $(BUILD)/kernels.cl -- -cl-std=CL1.2 -D__OPENCL_VERSION__=120
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy bench samples
@@ -106,6 +106,11 @@ dist:
 	@tools/install build python test dist
 	+@$(REMAKE) $(TEST_PROGRAMS)
 	tools/make-dist $(BUILD) dist
+
+bench:
+	@tools/install build python torch
+	+@$(REMAKE) all
+	$(PYTHON) bench/compare.py $(or $(PHOTOS),$(error usage: make bench PHOTOS=folder))
 
 docs: $(BUILD)/gpuprep
 	$< ops --markdown > docs/ops.md

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/param.h> // MIN, MAX
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)

@@ -24,7 +24,7 @@ static void measure_source(ClImage *measured, bool may_decode) {
     Rect region = measured->plan->source_region;
     int32_t left = region.x / 4 * 4, right = (region.x + region.width + 3) / 4 * 4;
     Rect widened = {left, region.y, right - left, region.height};
-    JpegNeeds needs;
+    JpegNeeds needs = {0};
     measured->decode_on_device =
         may_decode && jpeg_task_describe(&measured->jpeg, &measured->image->jpeg, widened, &needs);
     measured->source = measured->decode_on_device ? widened : region;

@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 extern const char KERNEL_SOURCE[]; // generated from the shared headers and cl/kernels

@@ -95,7 +95,8 @@ static const Flag *flag_of_code(const Command *command, int code) {
 
 // getopt takes abbreviations, which would stop working as flags are added.
 static bool is_abbreviated(const char *word, const Flag *flag) {
-    return strncmp(word, "--", 2) == 0 && strcspn(word + 2, "=") != strlen(flag->name);
+    return flag->name && strncmp(word, "--", 2) == 0 &&
+           strcspn(word + 2, "=") != strlen(flag->name);
 }
 
 static bool take(OperandHandler handler, void *settings, const Flag *flag, const char *text,

@@ -16,7 +16,7 @@
 enum { DC_LOOKUP_BITS = 8, AC_LOOKUP_BITS = 11 };
 
 // The end of the data is checked after each MCU, which at worst has read this far past it.
-enum { OVERRUN_BYTES = JPEG_MAX_BLOCKS_IN_MCU * 64 * 4 + sizeof(uint64_t[2]) };
+enum { OVERRUN_BYTES = JPEG_MAX_BLOCKS_IN_MCU * 64 * 4 + 16 };
 
 // The lookup also covers the first bit of the value, which is its sign. Adding `bias` to the bits
 // of code and value together then leaves the value.

@@ -3,7 +3,6 @@
 #include "codecs/png_header.h"
 
 #include <png.h>
-#include <stdlib.h>
 
 typedef struct {
     png_structp png;
@@ -98,9 +97,7 @@ static void decode_region(Decoder *decoder) {
     int passes = choose_transforms(decoder);
     size_t row_bytes = png_get_rowbytes(decoder->png, decoder->info);
     size_t pitch = passes > 1 ? row_bytes : 0;
-    decoder->rows = malloc(row_bytes + pitch * (size_t)(height - 1));
-    if (!decoder->rows)
-        png_error(decoder->png, "out of memory");
+    decoder->rows = png_malloc(decoder->png, row_bytes + pitch * (size_t)(height - 1));
     for (int pass = 1; pass < passes; pass++)
         for (int32_t y = 0; y < height; y++)
             png_read_row(decoder->png, decoder->rows + (size_t)y * pitch, NULL);
@@ -140,8 +137,8 @@ static bool decode(const Image *image, const DecodeRequest *request, Error *erro
         checked(png_create_read_struct(PNG_LIBPNG_VER_STRING, &decoder, on_error, on_warning));
     decoder.info = checked(png_create_info_struct(decoder.png));
     bool decoded = try_decoding(&decoder);
+    png_free(decoder.png, decoder.rows);
     png_destroy_read_struct(&decoder.png, &decoder.info, NULL);
-    free(decoder.rows);
     return decoded;
 }
 

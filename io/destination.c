@@ -54,6 +54,7 @@ static bool open_in_place(Destination *destination, const char *path, Error *err
         inherited >= 0 ? dup(inherited) : open(path, O_WRONLY | O_CLOEXEC), file->path, {0}};
     file->written = true;
     destination->writers[0] = &file->writer;
+    fcntl(file->writer.descriptor, F_SETPIPE_SZ, (int)MIB); // if it is a pipe: fewer wake-ups
     return file->writer.descriptor >= 0 || writer_fail(&file->writer, error);
 }
 

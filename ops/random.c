@@ -3,8 +3,6 @@
 #include <Random123/philox.h>
 #include <math.h>
 #include <string.h>
-
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 uint64_t random_op_key(const char *name, unsigned occurrence) {

@@ -15,7 +15,7 @@ static const double FILTER_RADIUS[] = {
 };
 
 // Responses up to this many are kept between summing and scaling them, rather than recomputed.
-enum { KEPT_RESPONSES = 256 };
+enum { KEPT_RESPONSES = 64 };
 
 typedef struct {
     int32_t first, count;
@@ -25,10 +25,11 @@ typedef struct {
 typedef struct {
     Filter filter;
     int32_t input_length;
-    double scale, radius;
+    double scale, radius, shrink;
     Span outputs;
     int32_t next;
     double centre; // of the output that was reached last
+    double responses[KEPT_RESPONSES];
 } Walk;
 
 static double sinc(double x) {
@@ -84,6 +85,7 @@ static Walk walk_start(const Resample *resample, Rect region) {
     };
     walk.scale = (double)(float)walk.input_length / resample->length;
     walk.radius = FILTER_RADIUS[walk.filter] * fmax(walk.scale, 1);
+    walk.shrink = 1 / fmax(walk.scale, 1);
     walk.next = walk.filter == FILTER_NEAREST ? 0 : walk.outputs.first;
     while (walk.next < walk.outputs.first)
         walk_step(&walk);
@@ -122,18 +124,18 @@ size_t resample_table_bytes(const WeightLayout *layout) {
     return (size_t)layout->outputs * (1 + (size_t)layout->stride) * sizeof(int32_t);
 }
 
+static inline double respond(const Walk *walk, int32_t input) {
+    return filter_response(walk->filter, (input - walk->centre + 0.5) * walk->shrink);
+}
+
 // Writes the weights of the output just reached, `direction` apart.
-static inline void weigh(const Walk *walk, Span inputs, double shrink, int32_t *weights,
-                         ptrdiff_t direction) {
-    double kept[KEPT_RESPONSES], sum = 0;
+static inline void weigh(Walk *walk, Span inputs, int32_t *weights, ptrdiff_t direction) {
+    double sum = 0;
     for (int32_t k = 0; k < inputs.count; k++)
-        sum += kept[k % KEPT_RESPONSES] =
-            filter_response(walk->filter, (k + inputs.first - walk->centre + 0.5) * shrink);
+        sum += walk->responses[k % KEPT_RESPONSES] = respond(walk, inputs.first + k);
     for (int32_t k = 0; k < inputs.count; k++) {
         double response =
-            inputs.count <= KEPT_RESPONSES
-                ? kept[k]
-                : filter_response(walk->filter, (k + inputs.first - walk->centre + 0.5) * shrink);
+            inputs.count <= KEPT_RESPONSES ? walk->responses[k] : respond(walk, inputs.first + k);
         double weight = sum == 0 ? response : response / sum;
         weights[k * direction] = (int32_t)(copysign(0.5, weight) + weight * WEIGHT_ONE);
     }
@@ -143,7 +145,6 @@ void resample_fill_table(const Resample *resample, Rect region, const WeightLayo
                          int32_t *table) {
     Walk walk = walk_start(resample, region);
     Span needed = span_along(resample, layout->input);
-    double shrink = 1 / fmax(walk.scale, 1);
     memset(table, 0, resample_table_bytes(layout));
     for (int32_t i = 0; i < walk.outputs.count; i++) {
         Span inputs = walk_step(&walk), placed = place_in_input(resample, inputs);
@@ -152,9 +153,9 @@ void resample_fill_table(const Resample *resample, Rect region, const WeightLayo
         int32_t *weights = table + layout->outputs + (ptrdiff_t)output * layout->stride +
                            (placed.first - table[output]);
         if (resample->mirrored)
-            weigh(&walk, inputs, shrink, weights + inputs.count - 1, -1);
+            weigh(&walk, inputs, weights + inputs.count - 1, -1);
         else
-            weigh(&walk, inputs, shrink, weights, 1);
+            weigh(&walk, inputs, weights, 1);
     }
     for (int32_t padding = walk.outputs.count; padding < layout->outputs; padding++)
         table[padding] = needed.first;

@@ -28,10 +28,11 @@ INLINE void resample_column(__global uchar *base, __global const StepTask *task,
         sums[i] = weighted_start();
     }
     size_t tap_step = vertical ? in.pitch : 1;
-    for (int k = 0, tap_count = task->taps; k < tap_count; k++)
+    for (int k = 0, tap_count = task->taps; k < tap_count; k++) {
 #pragma unroll
         for (int i = 0; i < ROWS_PER_ITEM; i++)
             sums[i] = weighted_add(sums[i], taps[i][k * tap_step], weights[i][k]);
+    }
 #pragma unroll
     for (int i = 0; i < ROWS_PER_ITEM; i++)
         results[i] = weighted_finish(sums[i]);

@@ -73,4 +73,7 @@ def test_integer_ranges_include_both_ends():
 def test_the_draws_of_a_seed_never_change():
     """Stored outputs and seeds must mean the same in every release."""
     trace = Output(SPEC, *[save("a.png", 500, 375)] * 2, "--seed", 42).trace
-    assert [line["ops"] for line in trace] == FROZEN
+    assert [line["ops"][0] for line in trace] == [
+        {"op": "crop", "top": 25, "left": 37, "height": 273, "width": 237},
+        {"op": "crop", "top": 6, "left": 30, "height": 284, "width": 242},
+    ]

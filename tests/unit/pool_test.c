@@ -45,7 +45,7 @@ static void *churn(void *unused) {
         size_t size = i % 100 ? (size_t)random_integer(&random, 1, 400 * 1024) : 3 * MIB;
         Block *block = NULL;
         acquisitions += acquire(shared_pool, size, 0, POOL_WAIT, &block) == POOL_OK;
-        size_t held = held_bytes += block->size;
+        size_t held = atomic_fetch_add(&held_bytes, block->size) + block->size;
         violations += held > MIB && held != block->size;
         sched_yield();
         held_bytes -= block->size;
