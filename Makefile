@@ -11,16 +11,18 @@ VENV := build/venv
 PYTHON := $(VENV)/bin/python
 PYTEST := GPUPREP=$(abspath $(BUILD)/gpuprep) $(PYTHON) -m pytest
 
-# A fused multiply-add would change the last bit of a weight on some processors.
-PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -ffp-contract=off -Wall -Wextra
+# A fused multiply-add would change the last bit of a weight on some processors. Without
+# traps, compilers may vectorise loops that choose between floats.
+PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -ffp-contract=off -fno-trapping-math -Wall -Wextra
 LIBRARIES := -lcjson -ljpeg -lpng -lz -lxxhash -lm -ldl -pthread
 
-MODULES := base codecs ops fallback cl io pipeline
+MODULES := base codecs ops ops/builtin fallback cl io pipeline importers
 LIBRARY_SOURCES := $(wildcard $(MODULES:=/*.c))
 PROGRAM_SOURCES := $(wildcard cli/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
-KERNEL_SOURCES := base/geometry.h codecs/huffman.h ops/arithmetic.h cl/tasks.h \
-    $(patsubst %,cl/kernels/%.cl,common huffman jpeg_index jpeg_blocks jpeg_colour steps)
+KERNEL_SOURCES := base/geometry.h codecs/huffman.h \
+    $(patsubst %,ops/arithmetic/%.h,numbers colour point neighbours store measure) cl/tasks.h \
+    $(patsubst %,cl/kernels/%.cl,common huffman jpeg_index jpeg_blocks jpeg_colour steps measure store)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/kernels.o
 
@@ -50,7 +52,7 @@ endif
 $(BUILD)/headers-found:
 	@mkdir -p $(@D)
 	@printf '#include <%s>\n' stdio.h cjson/cJSON.h jpeglib.h png.h zlib.h xxhash.h \
-	    Random123/philox.h CL/cl_icd.h | $(CC) -DCL_TARGET_OPENCL_VERSION=120 $(CPPFLAGS) -E -x c - \
+	    Random123/philox.h CL/cl_icd.h stb/stb_easy_font.h | $(CC) -DCL_TARGET_OPENCL_VERSION=120 $(CPPFLAGS) -E -x c - \
 	    >/dev/null || { echo 'A library is missing. On Debian or Ubuntu: tools/install build'; exit 1; }
 	@touch $@
 
@@ -95,7 +97,7 @@ C_FILES := $(LIBRARY_SOURCES) $(PROGRAM_SOURCES) $(UNIT_SOURCES) tests/faulty_op
 lint:
 	@tools/install build python test lint
 	+@$(REMAKE) $(BUILD)/kernels.cl
-	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES) $(wildcard */*.h tests/*/*.h bench/*.c cl/kernels/*)
+	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES) $(wildcard */*.h ops/*/*.h tests/*/*.h bench/*.c cl/kernels/*)
 	printf '%s\n' $(C_FILES) | xargs -P $$(nproc) -I{} clang-tidy --quiet {} -- $(PROJECT_FLAGS) -mavx2
 	clang-tidy --quiet --config-file=cl/.clang-tidy-kernels $(BUILD)/kernels.cl -- -cl-std=CL1.2 -D__OPENCL_VERSION__=120
 	$(VENV)/bin/ruff check .
@@ -118,4 +120,4 @@ docs: $(BUILD)/gpuprep
 clean:
 	rm -rf $(BUILD) dist samples/images
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/tests/*/*.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

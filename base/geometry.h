@@ -3,16 +3,25 @@
 #define GPUPREP_GEOMETRY_H
 
 #ifdef __OPENCL_VERSION__
+#pragma OPENCL FP_CONTRACT OFF // this file comes first in the program
 typedef uchar uint8_t;
 typedef ushort uint16_t;
 typedef int int32_t;
 typedef uint uint32_t;
+typedef long int64_t;
 typedef ulong uint64_t;
+#define ON_DEVICE __global // marks pointers into the memory that a kernel was given
+#define UNROLLED _Pragma("unroll")
 #else
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#define ON_DEVICE
+#define UNROLLED _Pragma("GCC unroll 16")
 #endif
+
+// For loops that are specialised by a constant argument, and for what they call.
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 // Red in the low byte, then green and blue; the top byte means nothing. A one-channel picture
 // holds its value in all three.
@@ -38,9 +47,16 @@ static inline int32_t pixel_channel(Pixel pixel, int channel) {
     return (int32_t)(pixel >> 8 * channel & 255);
 }
 
+static inline int32_t min_int(int32_t a, int32_t b) {
+    return a < b ? a : b;
+}
+
+static inline int32_t max_int(int32_t a, int32_t b) {
+    return a > b ? a : b;
+}
+
 static inline int32_t clamp_int(int32_t value, int32_t low, int32_t high) {
-    value = value < low ? low : value;
-    return value > high ? high : value;
+    return min_int(max_int(value, low), high);
 }
 
 static inline bool rect_holds(Rect rect, Point point) {
@@ -52,6 +68,10 @@ static inline bool rect_holds(Rect rect, Point point) {
 
 static inline Rect rect_of(Size size) {
     return (Rect){0, 0, size.width, size.height};
+}
+
+static inline bool size_equals(Size a, Size b) {
+    return a.width == b.width && a.height == b.height;
 }
 
 static inline uint64_t rect_area(Rect rect) {

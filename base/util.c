@@ -35,6 +35,10 @@ void *array_grow(void *items, size_t count, size_t *capacity, size_t item_size) 
     return checked(reallocarray(items, *capacity, item_size));
 }
 
+int compare_strings(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 bool ends_with_any_case(const char *text, const char *suffix) {
     size_t length = strlen(text), suffix_length = strlen(suffix);
     return length >= suffix_length && strcasecmp(text + length - suffix_length, suffix) == 0;

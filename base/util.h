@@ -7,7 +7,6 @@
 #include <sys/param.h> // MIN, MAX
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__(*(array))))
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
@@ -28,6 +27,9 @@ char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2)
 
 // Returns `items`, moved if need be, with room for the element at index `count`.
 void *array_grow(void *items, size_t count, size_t *capacity, size_t item_size);
+
+// For qsort and bsearch over strings.
+int compare_strings(const void *a, const void *b);
 
 bool ends_with_any_case(const char *text, const char *suffix);
 

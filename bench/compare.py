@@ -13,7 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SPECS = {"eval": "imagenet_eval", "train": "imagenet_train", "eval uint8": "imagenet_eval_uint8"}
+SPECS = {
+    "eval": "imagenet_eval",
+    "train": "imagenet_train",
+    "heavy": "imagenet_rand_augment",
+    "eval uint8": "imagenet_eval_uint8",
+}
 
 
 @dataclass
@@ -52,18 +57,16 @@ class Bench:
 
     def time_nvjpeg(self) -> dict[str, float]:
         source, program = ROOT / "bench" / "nvjpeg_rate.c", str(self.scratch / "nvjpeg_rate")
-        commands = [["nvcc", "-O2", str(source), "-lnvjpeg", "-o", program]]
-        commands += [
-            [program, threads, str(self.seconds), *self.photos[:1024]] for threads in "124"
-        ]
+        subprocess.run(["nvcc", "-O2", str(source), "-lnvjpeg", "-o", program], check=True)
         rates = []
-        for command in commands:
+        for threads in "123":
+            command = [program, threads, str(self.seconds), *self.photos[:1024]]
             result = subprocess.run(command, capture_output=True, text=True)
             if result.returncode:
-                print(f"nvJPEG's hardware decoder is left out: {result.stderr.strip()}")
-                return {}
-            rates += result.stdout.split() if command[0] == program else []
-        return {"nvJPEG hardware, decoding only": max(map(float, rates))}
+                print(f"nvJPEG's hardware decoder, {threads} threads: {result.stderr.strip()}")
+                break
+            rates.append(float(result.stdout))
+        return {"nvJPEG hardware, decoding only": max(rates)} if rates else {}
 
     def time_dataloaders(self, job: str) -> dict[str, float]:
         import dataloaders  # PyTorch is optional
@@ -75,7 +78,7 @@ class Bench:
 
 
 def print_table(job: str, ours: dict[str, float], peers: dict[str, float]) -> None:
-    print(f"\n{job + ' (' + SPECS[job] + '.json)':40}{'img/s':>9}", end="")
+    print(f"\n{SPECS[job] + '.json':40}{'img/s':>9}", end="")
     print("".join(f"{device + ' / this':>13}" for device in ours) if peers else "")
     for device, rate in ours.items():
         print(f"  {'gpuprep --device ' + device:38}{rate:9,.0f}")

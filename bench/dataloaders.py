@@ -25,10 +25,13 @@ NORMALIZE = v2.Compose(
         v2.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225], inplace=True),
     ]
 )
-GEOMETRY = {
+TRANSFORMS = {
     "eval": v2.Compose([v2.Resize(256), v2.CenterCrop(224)]),
     "train": v2.Compose([v2.RandomResizedCrop(224), v2.RandomHorizontalFlip()]),
 }
+TRANSFORMS["heavy"] = v2.Compose(
+    [TRANSFORMS["train"], v2.ColorJitter(0.4, 0.4, 0.4, 0.1), v2.RandAugment()]
+)
 
 
 @dataclass
@@ -36,7 +39,7 @@ class WithPillow:
     job: str
 
     def __call__(self, path: str) -> Tensor:
-        return v2.functional.pil_to_tensor(GEOMETRY[self.job](Image.open(path).convert("RGB")))
+        return v2.functional.pil_to_tensor(TRANSFORMS[self.job](Image.open(path).convert("RGB")))
 
 
 @dataclass
@@ -44,7 +47,7 @@ class WithTorchvision:
     job: str
 
     def __call__(self, path: str) -> Tensor:
-        return GEOMETRY[self.job](decode_image(path, ImageReadMode.RGB))
+        return TRANSFORMS[self.job](decode_image(path, ImageReadMode.RGB))
 
 
 def with_opencv(path: str) -> Tensor:

@@ -14,6 +14,9 @@ typedef enum {
     KERNEL_JPEG_DC,
     KERNEL_JPEG_BLOCKS,
     KERNEL_JPEG_COLOUR,
+    KERNEL_COUNT_LEVELS, // from here to the store, once for each level
+    KERNEL_MAKE_TABLE,
+    KERNEL_RESAMPLE,
     KERNEL_RUN_STEP,
     KERNEL_STORE,
     KERNEL_COUNT,
@@ -22,7 +25,7 @@ typedef enum {
 // What one kernel must do for one image.
 typedef struct {
     Kernel kernel;
-    uint32_t level; // for KERNEL_RUN_STEP, the step's place in its plan
+    uint32_t level; // the step's place in its plan
     uint32_t task, tiles, image;
 } ClJob;
 
@@ -32,9 +35,18 @@ typedef struct {
     bool irregular; // set by the launch: the result is void, and the host must decode the file
 } ClResult;
 
+enum { MAX_SHARED_DATA = 4 };
+
+typedef struct {
+    const void *bytes;
+    Offset offset;
+} StagedData;
+
 typedef struct ClBatch {
     Block *staging; // pinned memory, which the batch's owner provides
     size_t staged_bytes, scratch_bytes, result_bytes;
+    StagedData shared[MAX_SHARED_DATA]; // what later images may point to as well
+    size_t shared_count;
     Offset value_table; // the one staged last, or -1
     ClJob *jobs;
     size_t job_count, job_capacity, tile_count;

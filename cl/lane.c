@@ -16,6 +16,9 @@ const char *const DEVICE_STAGE_NAMES[] = {
     [KERNEL_JPEG_DC] = "jpeg_dc",
     [KERNEL_JPEG_BLOCKS] = "jpeg_blocks",
     [KERNEL_JPEG_COLOUR] = "jpeg_colour",
+    [KERNEL_COUNT_LEVELS] = "count_levels",
+    [KERNEL_MAKE_TABLE] = "make_table",
+    [KERNEL_RESAMPLE] = "resample",
     [KERNEL_RUN_STEP] = "run_step",
     [KERNEL_STORE] = "store",
     [DEVICE_UPLOAD] = "upload",
@@ -68,6 +71,7 @@ void lane_destroy(Lane *lane) {
         opencl.ReleaseCommandQueue(lane->queue);
     pool_destroy(lane->lists);
     free(lane->commands);
+    free(lane->work.passes);
     free(lane);
 }
 

@@ -5,12 +5,14 @@
 #ifndef GPUPREP_TASKS_H
 #define GPUPREP_TASKS_H
 
-#ifdef __OPENCL_VERSION__
-typedef long Offset;
-#else
-#include "ops/arithmetic.h"
-typedef int64_t Offset; // in bytes, from a batch's base
+#ifndef __OPENCL_VERSION__
+#include "ops/arithmetic/measure.h"
+#include "ops/arithmetic/neighbours.h"
+#include "ops/arithmetic/point.h"
+#include "ops/arithmetic/store.h"
 #endif
+
+typedef int64_t Offset; // in bytes, from a batch's base
 
 enum {
     GROUP_SIZE = 256,       // work-items in a group
@@ -26,7 +28,7 @@ typedef struct {
     uint32_t task; // an offset
     uint32_t tile;
     uint32_t
-        target; // JPEG: the arena offset of its JpegStatus. Store: its batch's results, in units
+        target; // JPEG: the arena offset of its JpegStatus. Else: its batch's results, in units
 } Work;
 
 typedef struct {
@@ -35,18 +37,42 @@ typedef struct {
     uint64_t pitch;
 } DevicePicture;
 
-enum { TASK_REMAP, TASK_ACROSS, TASK_DOWN, TASK_GRAY };
+enum { TASK_REMAP, TASK_POINT, TASK_WARP, TASK_CONVOLVE };
 
 typedef struct {
-    DevicePicture in, out;
-    Offset table; // weights, or the store's ValueTable
-    uint32_t kind;
-    Remap remap;
     Point window;
     int32_t outputs, stride, taps; // as in WeightLayout
-    Strides strides;               // the store's, whose `out.pixels` counts from the results
-    uint32_t channels, value_bytes;
+    uint32_t vertical;
+} ResampleOp;
+
+typedef struct {
+    Remap remap;
+    Strides strides;
+    uint32_t channels, dtype, value_bytes, erasure_count;
+    Offset erasures, quantiles;
+} StoreOp;
+
+typedef struct {
+    DevicePicture in, out; // for the store, `out.pixels` counts from the batch's results
+    Offset table;          // the step's table or data
+    uint32_t kind;         // for run_step
+    union {
+        Remap remap;
+        ResampleOp resample;
+        PointOp point;
+        WarpOp warp;
+        ConvolveOp convolve;
+        StoreOp store;
+    } op;
 } StepTask;
+
+typedef struct {
+    DevicePicture in;
+    Rect measured;
+    Offset histogram; // starts as zeros
+    Offset table;     // for MEASURE_COUNTS, it counts from the batch's results
+    MeasureOp op;
+} MeasureTask;
 
 // Scans are read in quads of 16 bytes. Each restart interval starts on a quad and is cut into
 // slices of equal length, one for each work-item.

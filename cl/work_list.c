@@ -18,18 +18,23 @@ void work_list_lay_out(WorkList *work, const ClBatch *batches) {
     }
 }
 
+enum { KERNELS_IN_LEVEL = KERNEL_STORE - KERNEL_COUNT_LEVELS };
+
 // The decoding kernels, then each level of steps, then the store.
 static Pass *pass_of(WorkList *work, const ClJob *job) {
-    return work->passes +
-           (job->kernel == KERNEL_STORE ? work->pass_count - 1 : job->kernel + job->level);
+    return work->passes + (job->kernel == KERNEL_STORE
+                               ? work->pass_count - 1
+                               : job->kernel + job->level * KERNELS_IN_LEVEL);
 }
 
 // Leaves each pass empty, at its place in the list.
 static void place_passes(WorkList *work, const ClBatch *batches) {
-    work->pass_count = KERNEL_COUNT;
+    size_t last_level = 0;
     for (const ClBatch *batch = batches; batch; batch = batch->next)
         for (size_t i = 0; i < batch->job_count; i++)
-            work->pass_count = MAX(work->pass_count, KERNEL_COUNT + batch->jobs[i].level);
+            last_level = MAX(last_level, batch->jobs[i].level);
+    work->pass_count = KERNEL_COUNT + last_level * KERNELS_IN_LEVEL;
+    work->passes = array_grow(work->passes, work->pass_count, &work->pass_capacity, sizeof(Pass));
     memset(work->passes, 0, work->pass_count * sizeof(Pass));
     work->has_split_scan = false;
     for (const ClBatch *batch = batches; batch; batch = batch->next)
@@ -54,7 +59,7 @@ void work_list_write(WorkList *work, const ClBatch *batches, uint8_t *list) {
     for (const ClBatch *batch = batches; batch; batch = batch->next, place++) {
         for (const ClJob *job = batch->jobs; job < batch->jobs + batch->job_count; job++) {
             Pass *pass = pass_of(work, job);
-            size_t target = job->kernel == KERNEL_STORE
+            size_t target = job->kernel > KERNEL_JPEG_COLOUR
                                 ? place->results / ARENA_UNIT
                                 : statuses_at + job->image * sizeof(JpegStatus);
             Work *entries = (Work *)list + pass->first + pass->count;

@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     size_t statuses_at, list_bytes, arena_bytes;
     BatchPlace places[MAX_BATCHES_IN_LAUNCH];
-    size_t pass_count;
-    Pass passes[KERNEL_COUNT + MAX_STEPS];
+    Pass *passes; // free it with the list
+    size_t pass_count, pass_capacity;
     bool has_split_scan; // some scan is spread over several groups
 } WorkList;
 

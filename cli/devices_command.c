@@ -146,5 +146,8 @@ static int run(int argc, char **argv) {
 }
 
 const Command DEVICES_COMMAND = {
-    "devices", "[--json] [--bench]",
-    "Lists the CPU and every OpenCL device, and says which one auto takes.", FLAGS, run};
+    "devices",
+    "[--json] [--bench]",
+    "Lists the CPU and every OpenCL device, and says which one auto takes.",
+    {FLAGS},
+    run};

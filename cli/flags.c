@@ -14,10 +14,25 @@
 
 enum { MAX_FLAGS = 48, OPERAND = 1, FIRST_LONG_ONLY = 256 };
 
+// The command's tables as one.
+typedef struct {
+    Flag flags[MAX_FLAGS];
+} FlagList;
+
+static FlagList list_flags(const Command *command) {
+    FlagList list = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(command->flags); i++)
+        for (const Flag *flag = command->flags[i]; flag && flag->name; flag++)
+            list.flags[count++] = *flag;
+    return list;
+}
+
 void flags_print_help(const Command *command, FILE *stream) {
     fprintf(stream, "usage: gpuprep %s %s\n\n%s\n\n", command->name, command->operands,
             command->summary);
-    for (const Flag *flag = command->flags; flag->name; flag++) {
+    FlagList list = list_flags(command);
+    for (const Flag *flag = list.flags; flag->name; flag++) {
         char letter[] = {'-', flag->letter, ',', ' ', '\0'};
         char *form = format_string("%s--%s %s", flag->letter ? letter : "", flag->name,
                                    flag->argument ? flag->argument : "");
@@ -71,9 +86,10 @@ static bool set_flag(const Flag *flag, const char *text, void *settings, Error *
 }
 
 static bool refuse_flag(const Command *command, const char *word, Error *error) {
+    FlagList list = list_flags(command);
     const char *names[MAX_FLAGS] = {0};
-    for (size_t i = 0; command->flags[i].name; i++)
-        names[i] = command->flags[i].name;
+    for (size_t i = 0; list.flags[i].name; i++)
+        names[i] = list.flags[i].name;
     word += strspn(word, "-");
     char *name = checked(strndup(word, strcspn(word, "=")));
     const char *nearest = names_nearest(names, name);
@@ -84,8 +100,7 @@ static bool refuse_flag(const Command *command, const char *word, Error *error) 
     return false;
 }
 
-static const Flag *flag_of_code(const Command *command, int code) {
-    const Flag *flag = command->flags;
+static const Flag *flag_of_code(const Flag *flag, int code) {
     if (code >= FIRST_LONG_ONLY)
         return flag + (code - FIRST_LONG_ONLY);
     while (flag->letter != code)
@@ -107,10 +122,11 @@ static bool take(OperandHandler handler, void *settings, const Flag *flag, const
 
 bool flags_parse(const Command *command, int argc, char **argv, void *settings,
                  OperandHandler take_operand, Error *error) {
+    FlagList list = list_flags(command);
     struct option options[MAX_FLAGS] = {{"help", no_argument, NULL, 'h'}};
     char letters[2 * MAX_FLAGS] = "-:h";
-    for (int i = 0; command->flags[i].name; i++) {
-        const Flag *flag = &command->flags[i];
+    for (int i = 0; list.flags[i].name; i++) {
+        const Flag *flag = &list.flags[i];
         options[i + 1] =
             (struct option){flag->name, flag->argument != NULL, NULL, FIRST_LONG_ONLY + i};
         if (flag->letter)
@@ -127,7 +143,7 @@ bool flags_parse(const Command *command, int argc, char **argv, void *settings,
         }
         if (code == ':')
             return REFUSE(error, "%s needs a value", word);
-        const Flag *flag = code == '?' || code == OPERAND ? NULL : flag_of_code(command, code);
+        const Flag *flag = code == '?' || code == OPERAND ? NULL : flag_of_code(list.flags, code);
         if (code == '?' || (flag && is_abbreviated(word, flag)))
             return refuse_flag(command, word, error);
         if (!flag || flag->kind == FLAG_INPUT) {

@@ -10,7 +10,14 @@
 
 #define VERSION "0.1.0"
 
-static const Command *const COMMANDS[] = {&RUN_COMMAND, &DEVICES_COMMAND, &OPS_COMMAND};
+static const Command *const COMMANDS[] = {&RUN_COMMAND,     &PREVIEW_COMMAND, &STATS_COMMAND,
+                                          &EXPLAIN_COMMAND, &IMPORT_COMMAND,  &OPS_COMMAND,
+                                          &DEVICES_COMMAND};
+
+bool command_print(const char *text, Error *error) {
+    return (fputs(text, stdout) >= 0 && fflush(stdout) == 0 && !ferror(stdout)) ||
+           FAIL(error, "cannot write standard output: %s", strerror(errno));
+}
 
 int command_fail(const Error *error) {
     console_say("error: %s", error->text);
@@ -60,8 +67,6 @@ int main(int argc, char **argv) {
         return EXIT_USAGE;
     }
     int code = dispatch(argc - 1, argv + 1);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return code;
-    console_say("error: cannot write standard output: %s", strerror(errno));
-    return EXIT_FAILED;
+    Error error;
+    return code != EXIT_DONE || command_print("", &error) ? code : command_fail(&error);
 }

@@ -7,7 +7,6 @@
 
 #ifndef __OPENCL_VERSION__
 #include "base/geometry.h"
-#define __global // NOLINT(bugprone-reserved-identifier): OpenCL's word
 #endif
 
 enum { LONGEST_CODE = 16, BAD_CODE_ADVANCE = 64, END_OF_BLOCK_ADVANCE = 127 };
@@ -38,9 +37,9 @@ static inline int32_t entry_value(uint32_t entry, uint32_t bits) {
 
 // `table` is as in the file: 16 counts of codes, then the symbols. Returns 0 if the code is longer
 // than `longest`.
-static inline uint32_t huffman_search(__global const uint8_t *table, bool is_dc, uint32_t bits,
+static inline uint32_t huffman_search(ON_DEVICE const uint8_t *table, bool is_dc, uint32_t bits,
                                       uint32_t longest) {
-    __global const uint8_t *symbols = table + LONGEST_CODE;
+    ON_DEVICE const uint8_t *symbols = table + LONGEST_CODE;
     for (uint32_t length = 1, first = 0; length <= longest; length++) {
         uint32_t count = table[length - 1], rank = (bits >> (32 - length)) - first;
         if (rank < count) {

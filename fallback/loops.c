@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-const CpuLoops PORTABLE_LOOPS = {"portable", plain_resample_across, plain_resample_down, plain_gray,
-                                 plain_store};
+const CpuLoops PORTABLE_LOOPS = {"portable", plain_resample_across, plain_resample_down,
+                                 PLAIN_LOOPS};
 
 size_t cpu_loops_supported(const CpuLoops *supported[MAX_INSTRUCTION_SETS]) {
     size_t count = 0;

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "ops/resample.h"
-#include "ops/tensor.h"
+#include "ops/plan.h"
 
 // Rows of equal length.
 typedef struct {
@@ -21,7 +20,12 @@ typedef struct {
                             const int32_t *table);
     // One output row from `taps` input rows.
     void (*resample_down)(Rows in, Pixel *out, int32_t width, const int32_t *weights, int32_t taps);
-    void (*gray)(const Pixel *in, Pixel *out, int32_t width);
+    // These three compute row `y` of the step's region. `data` and `table` are the step's own.
+    void (*point)(const Step *step, const void *data, Source in, Pixel *out, int32_t y);
+    void (*warp)(const Step *step, const void *table, Source in, Pixel *out, int32_t y);
+    void (*convolve)(const Step *step, Source in, Pixel *out, int32_t y);
+    // Adds a row to a histogram.
+    void (*count)(uint32_t measure, const Pixel *in, int32_t width, Histogram *histogram);
     // Row `y` of the tensor at `out`.
     void (*store)(const Pixel *in, void *out, int32_t y, const TensorType *type,
                   const ValueTable *values);

@@ -140,6 +140,6 @@ static void resample_down(Rows in, Pixel *out, int32_t width, const int32_t *wei
         resample_row(in, out, width, weights, (size_t)taps, round_up((size_t)taps, WEIGHT_GROUP));
 }
 
-const CpuLoops AVX2_LOOPS = {"avx2", resample_across, resample_down, plain_gray, plain_store};
+const CpuLoops AVX2_LOOPS = {"avx2", resample_across, resample_down, PLAIN_LOOPS};
 
 #endif

@@ -5,6 +5,13 @@
 #include "base/util.h"
 #include "fallback/loops.h"
 
+// The loop's output never overlaps what it reads.
+#ifdef __clang__
+#define INDEPENDENT
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 static inline void plain_resample_across(Rows in, Rows out, int32_t row_count,
                                          const WeightLayout *layout, const int32_t *table) {
     WeightLayout shape = *layout;
@@ -37,16 +44,96 @@ static inline void plain_resample_down(Rows in, Pixel *out, int32_t width, const
     }
 }
 
-static inline void plain_gray(const Pixel *restrict in, Pixel *restrict out, int32_t width) {
-    for (int32_t x = 0; x < width; x++)
-        out[x] = pixel_to_gray(in[x]);
+ALWAYS_INLINE void point_row(uint32_t kind, PointOp op, const void *restrict data,
+                             const Pixel *restrict in, Pixel *restrict out, Rect row) {
+    for (int32_t i = 0; i < row.width; i++)
+        out[i] = point_apply(kind, &op, data, in[i], (Point){row.x + i, row.y});
+}
+
+static inline const Pixel *source_row(Source in, int32_t x, int32_t y) {
+    return in.pixels + (ptrdiff_t)(y - in.region.y) * in.pitch + (x - in.region.x);
+}
+
+static inline void plain_point(const Step *step, const void *data, Source in, Pixel *out,
+                               int32_t y) {
+    Rect row = {step->region.x, y, step->region.width, 1};
+#define POINT_CASE(constant, name)                                                                 \
+    case constant:                                                                                 \
+        point_row(constant, step->point, data, source_row(in, row.x, y), out, row);                \
+        break;
+    switch (step->point.kind) { POINT_KINDS(POINT_CASE) }
+}
+
+ALWAYS_INLINE void warp_row(uint32_t kind, WarpOp op, WarpRow row, const int32_t *columns,
+                            Source in, Pixel *restrict out, int32_t width) {
+    INDEPENDENT for (int32_t i = 0; i < width; i++) out[i] =
+        warp_pixel(kind, op, row, columns, in, i);
+}
+
+static inline void plain_warp(const Step *step, const void *table, Source in, Pixel *out,
+                              int32_t y) {
+    const WarpRow *rows = table, row = rows[y - step->region.y];
+    const int32_t *columns = (const int32_t *)(rows + step->region.height),
+                  width = step->region.width;
+    WarpOp op = step->warp.op;
+    if (op.kind == WARP_NEAREST)
+        warp_row(WARP_NEAREST, op, row, columns, in, out, width);
+    else if (op.kind == WARP_COLUMNS)
+        warp_row(WARP_COLUMNS, op, row, columns, in, out, width);
+    else if (op.kind == WARP_BILINEAR)
+        warp_row(WARP_BILINEAR, op, row, columns, in, out, width);
+    else
+        warp_row(WARP_BICUBIC, op, row, columns, in, out, width);
+}
+
+// A run of pixels takes each weight in turn, and channels need not be told apart.
+static inline void convolve_run(Size kernel, const float *weights, const Pixel *in, ptrdiff_t pitch,
+                                Pixel *out) {
+    enum { RUN = 8 * sizeof(Pixel) };
+    float sums[RUN];
+    for (size_t i = 0; i < RUN; i++)
+        sums[i] = 0.5F;
+    for (ptrdiff_t row = 0; row < kernel.height; row++)
+        for (ptrdiff_t column = 0; column < kernel.width; column++, weights++) {
+            const uint8_t *levels = (const uint8_t *)(in + row * pitch + column);
+            for (size_t i = 0; i < RUN; i++)
+                sums[i] = level_weigh(sums[i], levels[i], *weights);
+        }
+    for (size_t i = 0; i < RUN; i++)
+        ((uint8_t *)out)[i] = (uint8_t)level_below(sums[i]);
+}
+
+static inline void plain_convolve(const Step *step, Source in, Pixel *restrict out, int32_t y) {
+    ConvolveOp op = step->convolve;
+    int32_t left = step->region.x, width = step->region.width;
+    if (!op.sharpens) {
+        for (int32_t i = 0; i < width; i += 8)
+            convolve_run(op.extent, step->data.bytes, source_row(in, left + i, y), in.pitch,
+                         out + i);
+        return;
+    }
+    INDEPENDENT for (int32_t i = 0; i < width; i++) out[i] = sharpen_pixel(op, in, left + i, y);
+}
+
+static inline void plain_count(uint32_t measure, const Pixel *in, int32_t width,
+                               Histogram *histogram) {
+    enum { RUN = 64 };
+    for (int32_t done = 0; done < width; done += RUN) {
+        Pixel measured[RUN];
+        int32_t count = MIN(RUN, width - done);
+        for (int32_t i = 0; i < count; i++)
+            measured[i] = measured_pixel(measure, in[done + i]);
+        for (int32_t i = 0; i < count; i++)
+            for (int channel = 0; channel < measured_channels(measure); channel++)
+                histogram->counts[channel][pixel_channel(measured[i], channel)]++;
+    }
 }
 
 // Called with constants for the last three, which gives each case a loop of its own.
 ALWAYS_INLINE void store_values(const Pixel *restrict in, void *restrict out, size_t width,
                                 size_t channel_stride, const ValueTable *restrict values,
                                 size_t value_bytes, size_t channels, size_t column_stride) {
-    if (value_bytes == 1) { // the table of uint8 changes nothing
+    if (value_bytes == 1) { // uint8 has no table
         for (size_t x = 0; x < width; x++)
             for (size_t c = 0; c < channels; c++)
                 ((uint8_t *)out)[c * channel_stride + x * column_stride] =
@@ -59,11 +146,8 @@ ALWAYS_INLINE void store_values(const Pixel *restrict in, void *restrict out, si
 #pragma GCC unroll 8
         for (size_t x = 0; x < width; x++) {
             size_t at = c * channel_stride + x * column_stride;
-            uint32_t bits = values->bits[c][levels[x * sizeof(Pixel) + c]];
-            if (value_bytes == 2)
-                ((uint16_t *)out)[at] = (uint16_t)bits;
-            else
-                ((uint32_t *)out)[at] = bits;
+            element_put(out, at, (uint32_t)value_bytes,
+                        values->bits[c][levels[x * sizeof(Pixel) + c]]);
         }
 }
 
@@ -90,3 +174,6 @@ static inline void plain_store(const Pixel *in, void *out, int32_t y, const Tens
     else
         store_row(in, out, y, type, values, 4);
 }
+
+// The table entries that follow the two for resampling.
+#define PLAIN_LOOPS plain_point, plain_warp, plain_convolve, plain_count, plain_store

@@ -24,8 +24,10 @@ typedef struct {
 } File;
 
 struct Destination {
-    char *new_folder; // the output folder, if the staging folder is to become it
-    char *staging;    // NULL in place, and while it is not ours to remove
+    char *folder;       // the output, if that is a folder
+    bool folder_is_new; // so the staging folder is to become it
+    const Tree *tree;
+    char *staging; // NULL in place, and while it is not ours to remove
     int lock;
     bool overwrite;
     size_t count;
@@ -51,7 +53,7 @@ static bool open_in_place(Destination *destination, const char *path, Error *err
     File *file = &destination->files[destination->count++];
     file->path = checked(strdup(is_stdout ? "standard output" : path));
     file->writer = (Writer){
-        inherited >= 0 ? dup(inherited) : open(path, O_WRONLY | O_CLOEXEC), file->path, {0}};
+        inherited >= 0 ? dup(inherited) : open(path, O_WRONLY | O_CLOEXEC), file->path, {0}, false};
     file->written = true;
     destination->writers[0] = &file->writer;
     fcntl(file->writer.descriptor, F_SETPIPE_SZ, (int)MIB); // if it is a pipe: fewer wake-ups
@@ -82,11 +84,13 @@ static bool check_replaceable(const Destination *destination, Error *error) {
         if (!destination->overwrite)
             return REFUSE(error, "%s exists; add --overwrite to replace it", file->path);
     }
-    return true;
+    return !destination->tree || !path_exists(destination->folder) ||
+           tree_check_replaceable(destination->tree, destination->folder, error);
 }
 
 static bool check_folder(const Destination *destination, const char *folder, Error *error) {
-    if (destination->new_folder || path_exists(destination->files[destination->count - 1].path) ||
+    if (destination->folder_is_new ||
+        path_exists(destination->files[destination->count - 1].path) ||
         path_is_empty_folder(folder))
         return true;
     return REFUSE(error, "%s exists and is not gpuprep's output; choose a new or empty folder",
@@ -96,7 +100,7 @@ static bool check_folder(const Destination *destination, const char *folder, Err
 // A staging folder that nobody locks was left by a killed run, and is taken over.
 static bool lock_staging(Destination *destination, char *staging, const char *output,
                          Error *error) {
-    path_create_parents(staging);
+    path_create_parents(AT_FDCWD, staging);
     struct stat locked, named;
     if ((mkdir(staging, 0777) != 0 && errno != EEXIST) ||
         (destination->lock = open(staging, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0)
@@ -106,14 +110,13 @@ static bool lock_staging(Destination *destination, char *staging, const char *ou
              locked.st_ino != named.st_ino)
         error_set(error, "%s is already being written", output);
     else
-        destination->staging = staging;
+        path_empty_folder(destination->staging = staging);
     if (!destination->staging)
         free(staging);
     return destination->staging;
 }
 
 static bool create_file(File *file, Error *error) {
-    unlink(file->staged_path);
     if (!file->written)
         return true;
     file->writer.descriptor =
@@ -127,12 +130,13 @@ static bool create_file(File *file, Error *error) {
 
 static bool open_staged(Destination *destination, const DestinationRequest *request, Error *error) {
     const char *path = request->path;
-    if (request->is_folder && !path_exists(path))
-        destination->new_folder = checked(strdup(path));
-    else if (request->is_folder && !path_is_folder(path))
+    destination->folder = request->is_folder ? checked(strdup(path)) : NULL;
+    destination->folder_is_new = request->is_folder && !path_exists(path);
+    destination->tree = request->tree;
+    if (request->is_folder && !destination->folder_is_new && !path_is_folder(path))
         return REFUSE(error, "%s exists and is not a folder", path);
     // An existing folder may be a mount point, and files cannot be moved into one from beside it.
-    char *staging = request->is_folder && !destination->new_folder
+    char *staging = request->is_folder && !destination->folder_is_new
                         ? path_join(path, ".gpuprep.partial")
                         : path_beside(path, ".", ".partial");
     if (!lock_staging(destination, staging, path, error))
@@ -148,7 +152,7 @@ static bool open_staged(Destination *destination, const DestinationRequest *requ
                        path_join(destination->staging, wanted.name),
                        wanted.mark,
                        !wanted.absent,
-                       {-1, final_path, {0}}};
+                       {-1, final_path, {0}, false}};
         destination->writers[i] = file->written ? &file->writer : NULL;
     }
     free(folder);
@@ -194,16 +198,30 @@ Writer *destination_writer(Destination *destination, size_t file) {
     return destination->writers[file];
 }
 
+bool destination_create_in_tree(const Destination *destination, const char *name, Writer *writer,
+                                Error *error) {
+    int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    writer->name = name;
+    // Through the descriptor, so that nothing can appear once the staging folder has been removed.
+    if ((writer->descriptor = openat(destination->lock, name, flags, 0666)) < 0 &&
+        errno == ENOENT) {
+        path_create_parents(destination->lock, name);
+        writer->descriptor = openat(destination->lock, name, flags, 0666);
+    }
+    return writer->descriptor >= 0 || writer_fail(writer, error);
+}
+
 // An earlier output is given up only for one that would survive a power cut.
-static bool finish_file(File *file, bool staged, Error *error) {
-    Writer *writer = &file->writer;
-    if (!writer_flush(writer, error))
-        return false;
-    if (staged && path_exists(file->path) && fsync(writer->descriptor) != 0)
-        return writer_fail(writer, error);
-    int descriptor = writer->descriptor;
-    writer->descriptor = -1;
-    return close(descriptor) == 0 || writer_fail(writer, error);
+static bool finish_files(Destination *destination, Error *error) {
+    bool replaces =
+        destination->staging && path_exists(destination->files[destination->count - 1].path);
+    for (File *file = destination->files; file < destination->files + destination->count; file++) {
+        file->writer.syncs = replaces;
+        if (file->written && !writer_close(&file->writer, error))
+            return false;
+    }
+    return !replaces || !destination->tree || syncfs(destination->lock) == 0 ||
+           FAIL(error, "cannot write %s: %s", destination->folder, strerror(errno));
 }
 
 // The last file vouches for the set, so it is away while the others change. Holding the old files
@@ -215,7 +233,12 @@ static bool move_files(Destination *destination, Error *error) {
         old_files[i] = open(destination->files[i].path, O_PATH | O_CLOEXEC);
     if (count > 1)
         unlink(destination->files[count - 1].path);
-    bool moved = true;
+    // A list counts only beside a manifest that has vouched for it, which check_replaceable has
+    // seen.
+    if (destination->folder)
+        tree_remove_listed(destination->folder);
+    bool moved =
+        !destination->tree || tree_move_listed(destination->staging, destination->folder, error);
     for (File *file = destination->files; moved && file < destination->files + count; file++)
         moved = (file->written ? rename(file->staged_path, file->path) == 0
                                : unlink(file->path) == 0 || errno == ENOENT) ||
@@ -227,15 +250,13 @@ static bool move_files(Destination *destination, Error *error) {
 }
 
 bool destination_publish(Destination *destination, Error *error) {
-    for (size_t i = 0; i < destination->count; i++)
-        if (destination->files[i].written &&
-            !finish_file(&destination->files[i], destination->staging, error))
-            return false;
+    if (!finish_files(destination, error))
+        return false;
     if (!destination->staging)
         return true;
     pthread_mutex_lock(&open_lock);
     bool published =
-        destination->new_folder && rename(destination->staging, destination->new_folder) == 0;
+        destination->folder_is_new && rename(destination->staging, destination->folder) == 0;
     if (published) {
         free(destination->staging);
         destination->staging = NULL;
@@ -246,12 +267,13 @@ bool destination_publish(Destination *destination, Error *error) {
     return published;
 }
 
+// Under a signal, workers may still be adding to a tree.
 static void remove_staging(const Destination *destination) {
-    if (!destination->staging)
-        return;
-    for (size_t i = 0; i < destination->count; i++)
-        unlink(destination->files[i].staged_path);
-    rmdir(destination->staging);
+    for (int attempt = 0; destination->staging && attempt < 100; attempt++) {
+        path_empty_folder(destination->staging);
+        if (rmdir(destination->staging) == 0 || errno != ENOTEMPTY)
+            break;
+    }
 }
 
 void destination_close(Destination *destination) {
@@ -265,16 +287,14 @@ void destination_close(Destination *destination) {
     remove_staging(destination);
     pthread_mutex_unlock(&open_lock);
     for (File *file = destination->files; file < destination->files + destination->count; file++) {
-        if (file->writer.descriptor >= 0)
-            close(file->writer.descriptor);
-        text_free(&file->writer.pending);
+        writer_discard(&file->writer);
         free(file->path);
         free(file->staged_path);
     }
     if (destination->lock >= 0)
         close(destination->lock);
     free(destination->staging);
-    free(destination->new_folder);
+    free(destination->folder);
     free(destination);
 }
 

@@ -2,12 +2,13 @@
 // into place at the end. That folder is also a lock against a second run on the same output.
 #pragma once
 
+#include "io/tree.h"
 #include "io/writer.h"
 
 // Stands near the start of JSON that gpuprep wrote.
 #define GENERATOR_MARK "\"generator\":\"gpuprep\""
 
-enum { MAX_DESTINATION_FILES = 4 };
+enum { MAX_DESTINATION_FILES = 5 };
 
 typedef struct {
     const char *name; // NULL leaves this place in the set empty
@@ -24,6 +25,7 @@ typedef struct {
     size_t count;
     DestinationFile
         files[MAX_DESTINATION_FILES]; // the last is moved last, and vouches for the rest
+    const Tree *tree; // the other files that a folder may get, or NULL; borrowed until the close
 } DestinationRequest;
 
 typedef struct Destination Destination;
@@ -40,6 +42,11 @@ Destination *destination_open_file(const char *path, const char *mark, bool over
 
 // NULL for a file that is not written.
 Writer *destination_writer(Destination *destination, size_t file);
+
+// Opens `writer` on one of the tree's files, from any thread. Only files on the tree's list are
+// kept.
+bool destination_create_in_tree(const Destination *destination, const char *name, Writer *writer,
+                                Error *error);
 
 bool destination_publish(Destination *destination, Error *error);
 

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 enum { NO_LABEL = -1 };
+#define NO_ROOT UINT32_MAX
 
 typedef struct {
     const char *path;
@@ -14,6 +15,8 @@ typedef struct {
 
 typedef struct {
     size_t path; // an offset into `paths`
+    uint32_t
+        root; // how much of the path leads to its input folder or list; NO_ROOT if nothing does
     int64_t label;
 } ListedImage;
 
@@ -36,8 +39,15 @@ static inline const char *listing_path(const Listing *listing, size_t index) {
     return listing->paths.bytes + listing->images[index].path;
 }
 
+// A path that stays inside any folder: from the image's root or, without one, from the deepest
+// folder that all such images share.
+size_t listing_shared_folder_length(const Listing *listing);
+const char *listing_relative_path(const Listing *listing, size_t index,
+                                  size_t shared_folder_length);
+
 // For the sources. The image's path is `prefix` and `name` joined as they are.
-void listing_add(Listing *listing, const char *prefix, const char *name, int64_t label);
+void listing_add(Listing *listing, const char *prefix, const char *name, uint32_t root,
+                 int64_t label);
 
 // Every folder's classes are collected, then settled, before any folder's images are listed.
 bool folder_collect_classes(Listing *listing, const char *folder, Error *error);

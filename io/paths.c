@@ -4,6 +4,7 @@
 #include "base/util.h"
 
 #include <dirent.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,11 +72,22 @@ bool path_starts_with_mark(const char *path, const char *mark) {
     return memmem(start, count, mark, strlen(mark));
 }
 
-void path_create_parents(const char *path) {
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind;
+    if (place->level)
+        remove(path);
+    return 0;
+}
+
+void path_empty_folder(const char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+void path_create_parents(int at, const char *path) {
     char *copy = checked(strdup(path));
     for (char *slash = copy; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(copy, 0777);
+        mkdirat(at, copy, 0777);
         *slash = '/';
     }
     free(copy);

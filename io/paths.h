@@ -21,4 +21,7 @@ bool path_is_empty_folder(const char *path); // but for hidden files and lost+fo
 bool path_starts_with_mark(const char *path, const char *mark); // within its first 256 bytes
 
 // Failure shows when the path itself is created.
-void path_create_parents(const char *path);
+void path_create_parents(int at, const char *path); // as for mkdirat
+
+// Removes all that is inside it, without following links.
+void path_empty_folder(const char *path);

@@ -5,9 +5,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-static const SinkFormat *const FORMATS[] = {&NPY_FORMAT, &STREAM_FORMAT, &RAW_FORMAT};
+static const SinkFormat *const FORMATS[] = {&NPY_FORMAT, &STREAM_FORMAT, &RAW_FORMAT, &FILES_FORMAT,
+                                            &PNG_FORMAT};
 
 static const char *infer_format(const char *path) {
     static const struct {
@@ -20,27 +20,21 @@ static const char *infer_format(const char *path) {
     return destination_is_in_place(path) ? "stream" : "npy";
 }
 
-static const SinkFormat *choose_format(const SinkOptions *options, Error *error) {
+const SinkFormat *sink_choose_format(const char *name, const char *path, Error *error) {
     const char *names[COUNT_OF(FORMATS) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
         names[i] = FORMATS[i]->name;
-    const char *name = options->format ? options->format : infer_format(options->path);
-    int position = names_choose(names, name, "output format", error);
+    int position = names_choose(names, name ? name : infer_format(path), "output format", error);
     return position < 0 ? NULL : FORMATS[position];
 }
 
-static bool open_format(Sink *sink, Error *error) {
-    if (!(sink->format = choose_format(&sink->options, error)) || !sink->format->open(sink, error))
-        return false;
-    return !isatty(destination_writer(sink->destination, 0)->descriptor) ||
-           REFUSE(error, "will not write tensors to a terminal; redirect them, or give -o a path");
-}
-
-Sink *sink_open(const SinkOptions *options, Error *error) {
+Sink *sink_open(const SinkFormat *format, const SinkOptions *options, Error *error) {
     Sink *sink = allocate_zeroed(1, sizeof *sink);
+    sink->format = format;
     sink->options = *options;
-    sink->type = options->type;
-    if (open_format(sink, error))
+    if (format->open(sink, error) &&
+        (format->write_apart ||
+         writer_refuse_terminal(destination_writer(sink->destination, 0), error)))
         return sink;
     sink_close(sink);
     return NULL;
@@ -56,11 +50,11 @@ bool sink_write(Sink *sink, size_t index, TensorType type, const void *values, E
         sink->first_index = index;
     }
     Size first = sink->type.size;
-    if (type.size.width != first.width || type.size.height != first.height)
+    if (!sink->format->write_apart && !size_equals(type.size, first))
         return FAIL(
             error,
-            "the %s format needs results of one size, but %s gives %dx%d and %s gives %dx%d "
-            "(width x height); end the ops with center_crop, or resize to [height, width]",
+            "the %s format needs results of one size, but %s gives %dx%d and %s gives %dx%d (width "
+            "x height); end the ops with center_crop or letterbox, or use --format files",
             sink->format->name, listing_path(sink->options.listing, sink->first_index), first.width,
             first.height, listing_path(sink->options.listing, index), type.size.width,
             type.size.height);

@@ -10,14 +10,13 @@ enum { FORMAT_VERSION = 1 };
 
 typedef struct {
     const char *path;
-    const char *format; // NULL to infer it from the path
     bool overwrite;
     size_t batch_size;
     size_t buffer_limit; // in bytes
     const Listing *listing;
     const char *spec_json;
     SampleKey key;
-    TensorType type; // its size is not known yet
+    Dtype dtype;
 } SinkOptions;
 
 typedef struct {
@@ -32,7 +31,7 @@ typedef struct {
     SinkOptions options;
     Destination *destination;
     size_t rows, first_index;
-    TensorType type; // of every row, once there is one
+    TensorType type; // of the first row
     BadImage *bad;
     size_t bad_count, bad_capacity;
     Text text;   // for formats to compose in
@@ -47,12 +46,20 @@ struct SinkFormat {
     bool (*settled)(Sink *sink, size_t index, Error *error); // after each image, good or bad
     bool (*finish)(Sink *sink, Error *error);
     void (*close)(Sink *sink);
+    // For a format that has a file for each row, and so takes any sizes: called before `write`, on
+    // any thread.
+    bool (*write_apart)(const Sink *sink, size_t index, TensorType type, const void *values,
+                        Error *error);
+    bool holds_pictures; // its rows are uint8 with the channels last
 };
 
-extern const SinkFormat NPY_FORMAT, STREAM_FORMAT, RAW_FORMAT;
+extern const SinkFormat NPY_FORMAT, STREAM_FORMAT, RAW_FORMAT, FILES_FORMAT, PNG_FORMAT;
+
+// With no name, the path decides.
+const SinkFormat *sink_choose_format(const char *name, const char *path, Error *error);
 
 // Refuses an output that may not be written before any image is read.
-Sink *sink_open(const SinkOptions *options, Error *error);
+Sink *sink_open(const SinkFormat *format, const SinkOptions *options, Error *error);
 bool sink_write(Sink *sink, size_t index, TensorType type, const void *values, Error *error);
 bool sink_skip(Sink *sink, size_t index, const char *reason, Error *error);
 

@@ -159,4 +159,5 @@ static bool finish(Sink *sink, Error *error) {
     return write_header(sink, error);
 }
 
-const SinkFormat STREAM_FORMAT = {"stream", open_stream, write_row, settled, finish, close_stream};
+const SinkFormat STREAM_FORMAT = {"stream", open_stream, write_row,
+                                  settled,  finish,      .close = close_stream};

@@ -32,6 +32,7 @@ typedef struct Folder {
     dev_t device;
     ino_t inode;
     const struct Folder *parent;
+    uint32_t root; // the length of the input's path
     Entries entries;
 } Folder;
 
@@ -44,10 +45,6 @@ static void strings_free(Strings *strings) {
     for (size_t i = 0; i < strings->count; i++)
         free(strings->items[i]);
     free(strings->items);
-}
-
-static int compare_strings(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static void sort_strings(char **strings, size_t count) {
@@ -103,6 +100,7 @@ static Folder *folder_open(const Folder *parent, const char *name, Error *error)
     Folder *folder = allocate_zeroed(1, sizeof *folder);
     folder->path = parent ? path_join(parent->path, name) : checked(strdup(name));
     folder->parent = parent;
+    folder->root = parent ? parent->root : (uint32_t)strlen(name);
     struct stat status;
     if (stat(folder->path, &status) == 0) {
         folder->device = status.st_dev;
@@ -120,7 +118,7 @@ static Folder *folder_open(const Folder *parent, const char *name, Error *error)
 static void add_images(Listing *listing, const Folder *folder, int64_t label) {
     char *prefix = path_join(folder->path, "");
     for (size_t i = 0; i < folder->entries.images.count; i++)
-        listing_add(listing, prefix, folder->entries.images.items[i], label);
+        listing_add(listing, prefix, folder->entries.images.items[i], folder->root, label);
     listing->other_files += folder->entries.other_files;
     free(prefix);
 }

@@ -36,7 +36,10 @@ static bool add_line(void *context, char *line, size_t number, Error *error) {
         return REFUSE(error, "line %zu: expected a path before the tab", number);
     if (tab)
         *tab = '\0';
-    listing_add(reader->listing, line[0] == '/' ? "" : reader->folder, line, label);
+    if (line[0] == '/')
+        listing_add(reader->listing, "", line, NO_ROOT, label);
+    else
+        listing_add(reader->listing, reader->folder, line, (uint32_t)strlen(reader->folder), label);
     return true;
 }
 

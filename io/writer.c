@@ -53,3 +53,25 @@ bool writer_rewrite_start(Writer *writer, const void *bytes, size_t count, Error
            (lseek(writer->descriptor, 0, SEEK_SET) == 0 || writer_fail(writer, error)) &&
            write_fully(writer, bytes, count, error);
 }
+
+bool writer_close(Writer *writer, Error *error) {
+    if (!writer_flush(writer, error))
+        return false;
+    if (writer->syncs && fsync(writer->descriptor) != 0)
+        return writer_fail(writer, error);
+    int descriptor = writer->descriptor;
+    writer->descriptor = -1;
+    return close(descriptor) == 0 || writer_fail(writer, error);
+}
+
+void writer_discard(Writer *writer) {
+    if (writer->descriptor >= 0)
+        close(writer->descriptor);
+    text_free(&writer->pending);
+}
+
+bool writer_refuse_terminal(const Writer *writer, Error *error) {
+    return !isatty(writer->descriptor) ||
+           REFUSE(error,
+                  "will not write binary data to a terminal; redirect it, or give -o a path");
+}

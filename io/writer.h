@@ -7,6 +7,7 @@ typedef struct {
     int descriptor;
     const char *name; // for messages; borrowed
     Text pending;
+    bool syncs; // on closing
 } Writer;
 
 bool writer_write(Writer *writer, const void *bytes, size_t count, Error *error);
@@ -17,6 +18,12 @@ bool writer_drain(Writer *writer, Text *text, Error *error);
 
 // Replaces the first bytes of the file.
 bool writer_rewrite_start(Writer *writer, const void *bytes, size_t count, Error *error);
+
+// Flushes first. Afterwards, or instead, call writer_discard.
+bool writer_close(Writer *writer, Error *error);
+void writer_discard(Writer *writer);
+
+bool writer_refuse_terminal(const Writer *writer, Error *error);
 
 // Reports errno as a failure to write. Returns false.
 bool writer_fail(const Writer *writer, Error *error);

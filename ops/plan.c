@@ -2,37 +2,44 @@
 
 #include "base/util.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
-Remap remap_facing(Point right, Point below, Size size) {
-    Point origin = {right.x + below.x < 0 ? size.width - 1 : 0,
-                    right.y + below.y < 0 ? size.height - 1 : 0};
-    return (Remap){.origin = origin, .right = right, .below = below, .visible = rect_of(size)};
+void plan_reset(Plan *plan, Size source_size) {
+    while (plan->allocation_count)
+        free(plan->allocations[--plan->allocation_count]);
+    plan->source_size = source_size;
+    plan->step_count = plan->erasure_count = 0;
 }
 
-Remap remap_identity(Size size) {
-    return remap_facing((Point){1, 0}, (Point){0, 1}, size);
+void plan_free(Plan *plan) {
+    plan_reset(plan, (Size){0});
+    free(plan->steps);
+    free(plan->erasures);
+    free(plan->allocations);
 }
 
-Remap remap_orientation(int orientation, Size *size) {
-    static const struct {
-        Point right, below;
-    } DIRECTIONS[] = {
-        [1] = {{1, 0}, {0, 1}},   [2] = {{-1, 0}, {0, 1}}, [3] = {{-1, 0}, {0, -1}},
-        [4] = {{1, 0}, {0, -1}},  [5] = {{0, 1}, {1, 0}},  [6] = {{0, -1}, {1, 0}},
-        [7] = {{0, -1}, {-1, 0}}, [8] = {{0, 1}, {-1, 0}},
-    };
-    Remap remap = remap_facing(DIRECTIONS[orientation].right, DIRECTIONS[orientation].below, *size);
-    if (!remap.right.x)
-        *size = (Size){size->height, size->width};
-    return remap;
+void *plan_allocate(Plan *plan, size_t bytes) {
+    plan->allocations = array_grow(plan->allocations, plan->allocation_count,
+                                   &plan->allocation_capacity, sizeof(void *));
+    return plan->allocations[plan->allocation_count++] = checked(malloc(bytes));
 }
 
-Rect remap_source_rect(Remap remap, Rect output) {
-    Point a = remap_source(remap, output.x, output.y);
-    Point b = remap_source(remap, output.x + output.width - 1, output.y + output.height - 1);
-    return (Rect){MIN(a.x, b.x), MIN(a.y, b.y), abs(a.x - b.x) + 1, abs(a.y - b.y) + 1};
+void plan_add_step(Plan *plan, Step step) {
+    plan->steps = array_grow(plan->steps, plan->step_count, &plan->step_capacity, sizeof step);
+    plan->steps[plan->step_count++] = step;
+}
+
+size_t step_table_bytes(const Step *step) {
+    return step->kind == STEP_RESAMPLE ? resample_table_bytes(&step->weights)
+           : step->kind == STEP_WARP   ? warp_table_bytes(&step->warp, step->region)
+                                       : 0;
+}
+
+void step_fill_table(const Step *step, void *table) {
+    if (step->kind == STEP_RESAMPLE)
+        resample_fill_table(&step->resample, step->region, &step->weights, table);
+    else if (step->kind == STEP_WARP)
+        warp_fill_table(&step->warp, step->region, table);
 }
 
 size_t plan_pitch(Rect region) {
@@ -49,15 +56,4 @@ void plan_measure_areas(const Plan *plan, Rect source, size_t area_bytes[2]) {
     area_bytes[1] = 0;
     for (size_t i = 1; i < plan->step_count; i++)
         area_bytes[i % 2] = MAX(area_bytes[i % 2], picture_bytes(plan->steps[i - 1].region));
-}
-
-void lower_step(Lowering *lowering, Step step) {
-    Plan *plan = lowering->plan;
-    assert(plan->step_count < MAX_STEPS);
-    plan->steps[plan->step_count++] = step;
-    lowering->size = step.size;
-}
-
-void lower_remap(Lowering *lowering, Remap remap, Size size) {
-    lower_step(lowering, (Step){.kind = STEP_REMAP, .size = size, .remap = remap});
 }

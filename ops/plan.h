@@ -1,63 +1,73 @@
 // A plan says how one decoded image becomes one sample, in primitives that executors know.
 #pragma once
 
-#include "base/error.h"
-#include "ops/resample.h"
+#include "base/text.h"
+#include "ops/arithmetic/measure.h"
+#include "ops/arithmetic/point.h"
+#include "ops/tables.h"
 #include "ops/tensor.h"
+#include "ops/warp.h"
 
-enum { MAX_OPS = 256, MAX_STEPS = 3 * MAX_OPS + 3, PLAN_MAX_SIDE = 1 << 29 };
+enum { PLAN_MAX_SIDE = 1 << 29, NO_OP = -1 };
 
 typedef enum {
     STEP_REMAP,
     STEP_RESAMPLE,
-    STEP_GRAY,
-    STEP_STORE, // a remap whose pixels go through the value table; always the last step
+    STEP_WARP,
+    STEP_CONVOLVE,
+    STEP_POINT,
+    STEP_STORE, // a remap whose pixels go through a ValueTable, unless to uint8; always the last
+                // step
 } StepKind;
 
 // Each step reads the picture that the step before it made.
 typedef struct {
     StepKind kind;
+    int op;      // its place in the spec, or NO_OP
     Size size;   // of the whole picture that it defines
     Rect region; // the part of it that is computed
+    Rect input;  // the part of its input that this needs
+    StepData data;
+    // A table step or the store may make its `data` from the histogram of this part of its input.
+    // With MEASURE_COUNTS, the histogram itself is stored.
+    MeasureOp measure;
+    Rect measured;
     union {
         Remap remap;
         struct {
             Resample resample;
             WeightLayout weights; // for `region`
         };
+        Warp warp;
+        ConvolveOp convolve;
+        PointOp point;
     };
 } Step;
 
+// Zero-initialise to start.
 typedef struct {
     Size source_size;
     Rect source_region; // what the decoder must deliver
-    size_t step_count;
-    Step steps[MAX_STEPS];
+    Step *steps;
+    size_t step_count, step_capacity;
     TensorType tensor;
-    const ValueTable *values;
+    Erasure *erasures;
+    size_t erasure_count, erasure_capacity;
+    void **allocations;
+    size_t allocation_count, allocation_capacity;
 } Plan;
 
-// What ops see while they add their steps.
-typedef struct {
-    Plan *plan;
-    Size size; // of the picture so far
-    bool nearest_only;
-    int pillow_version;
-    size_t normalization_count;
-    Normalization normalizations[MAX_OPS];
-} Lowering;
+// Empties the plan for another image.
+void plan_reset(Plan *plan, Size source_size);
+void plan_free(Plan *plan);
 
-// Shows a picture of this size as it is.
-Remap remap_identity(Size size);
+// Memory that lasts until the next reset.
+void *plan_allocate(Plan *plan, size_t bytes);
+void plan_add_step(Plan *plan, Step step);
 
-// Shows all of a picture of this size, turned so that the source moves in these directions.
-Remap remap_facing(Point right, Point below, Size size);
-
-// Shows a stored picture upright, given EXIF's 1 to 8. `*size` becomes the upright size.
-Remap remap_orientation(int orientation, Size *size);
-
-// The source pixels of a rectangle of the output, whether visible or not.
-Rect remap_source_rect(Remap remap, Rect output);
+// Resamples and warps have a table that depends on their region; other steps have 0 bytes.
+size_t step_table_bytes(const Step *step);
+void step_fill_table(const Step *step, void *table);
 
 // Executors keep pictures in two areas by turns: the source in area 0, the first step's result in
 // area 1, and so on. Rows are padded to this pitch.
@@ -65,7 +75,3 @@ size_t plan_pitch(Rect region);
 
 // `source` is the part of the source that is stored there, and may be empty.
 void plan_measure_areas(const Plan *plan, Rect source, size_t area_bytes[2]);
-
-// Add a step that changes `lowering->size` to the step's size.
-void lower_step(Lowering *lowering, Step step);
-void lower_remap(Lowering *lowering, Remap remap, Size size);

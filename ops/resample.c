@@ -4,6 +4,7 @@
 #include "base/util.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *const FILTER_NAMES[] = {"nearest", "box",     "bilinear", "hamming",
@@ -23,6 +24,7 @@ typedef struct {
 
 // Walks the outputs of a region in the order of the unmirrored resample.
 typedef struct {
+    const Resample *resample;
     Filter filter;
     int32_t input_length;
     double scale, radius, shrink;
@@ -67,6 +69,10 @@ static Span mirror_if(bool mirrored, Span span, int32_t length) {
 // rounding differs from that of a product.
 static inline Span walk_step(Walk *walk) {
     int32_t output = walk->next++;
+    if (walk->resample->kernel) {
+        int32_t radius = walk->resample->kernel_radius, first = MAX(output - radius, 0);
+        return (Span){first, MIN(output + radius + 1, walk->input_length) - first};
+    }
     if (walk->filter == FILTER_NEAREST) {
         walk->centre = output ? walk->centre + walk->scale : walk->scale * 0.5;
         return (Span){MIN((int32_t)walk->centre, walk->input_length - 1), 1};
@@ -79,6 +85,7 @@ static inline Span walk_step(Walk *walk) {
 
 static Walk walk_start(const Resample *resample, Rect region) {
     Walk walk = {
+        .resample = resample,
         .filter = resample->filter,
         .input_length = span_along(resample, resample->window).count,
         .outputs = mirror_if(resample->mirrored, span_along(resample, region), resample->length),
@@ -86,7 +93,7 @@ static Walk walk_start(const Resample *resample, Rect region) {
     walk.scale = (double)(float)walk.input_length / resample->length;
     walk.radius = FILTER_RADIUS[walk.filter] * fmax(walk.scale, 1);
     walk.shrink = 1 / fmax(walk.scale, 1);
-    walk.next = walk.filter == FILTER_NEAREST ? 0 : walk.outputs.first;
+    walk.next = walk.filter == FILTER_NEAREST && !resample->kernel ? 0 : walk.outputs.first;
     while (walk.next < walk.outputs.first)
         walk_step(&walk);
     return walk;
@@ -128,8 +135,22 @@ static inline double respond(const Walk *walk, int32_t input) {
     return filter_response(walk->filter, (input - walk->centre + 0.5) * walk->shrink);
 }
 
+static void fold_kernel(const Walk *walk, Span inputs, int32_t *weights, ptrdiff_t direction) {
+    int32_t radius = walk->resample->kernel_radius, output = walk->next - 1;
+    for (int32_t k = -radius; k <= radius; k++) {
+        int32_t input = inputs.count > 2 * radius
+                            ? output + k
+                            : border_fold(BORDER_REFLECT, output + k, walk->input_length);
+        weights[(input - inputs.first) * direction] += walk->resample->kernel[abs(k)];
+    }
+}
+
 // Writes the weights of the output just reached, `direction` apart.
 static inline void weigh(Walk *walk, Span inputs, int32_t *weights, ptrdiff_t direction) {
+    if (walk->resample->kernel) {
+        fold_kernel(walk, inputs, weights, direction);
+        return;
+    }
     double sum = 0;
     for (int32_t k = 0; k < inputs.count; k++)
         sum += walk->responses[k % KEPT_RESPONSES] = respond(walk, inputs.first + k);

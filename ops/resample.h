@@ -1,7 +1,7 @@
 // One pass of Pillow's resize, as a table of integer weights.
 #pragma once
 
-#include "ops/arithmetic.h"
+#include "ops/arithmetic/neighbours.h"
 
 typedef enum {
     FILTER_NEAREST,
@@ -20,6 +20,10 @@ typedef struct {
     bool mirrored;  // the result of flipping, resampling and flipping back
     Rect window;    // the part of the input that is resampled; pixels outside it are never seen
     int32_t length; // of the output, along the axis
+    // If not NULL, these symmetric weights stand in for the filter, from the centre outwards. The
+    // length then stays the same, and edges reflect.
+    const int32_t *kernel;
+    int32_t kernel_radius;
 } Resample;
 
 // The table for one region of the output. It holds, as int32_t, the input coordinate of each

@@ -1,9 +1,8 @@
 // The numbers that an 8-bit picture becomes.
 #pragma once
 
-#include "ops/arithmetic.h"
+#include "ops/arithmetic/store.h"
 
-typedef enum { DTYPE_FLOAT32, DTYPE_FLOAT16, DTYPE_BFLOAT16, DTYPE_UINT8, DTYPE_INT32 } Dtype;
 typedef enum { LAYOUT_CHW, LAYOUT_HWC } Layout;
 
 // By enum value, and NULL-terminated.
@@ -20,12 +19,6 @@ typedef struct {
 typedef struct {
     float mean[3], std[3];
 } Normalization;
-
-// For each channel and 8-bit level, the bits of the stored element. Scaling, normalizing and
-// rounding to the dtype all happen here, on the host, so every device agrees on them.
-typedef struct {
-    uint32_t bits[3][256];
-} ValueTable;
 
 size_t dtype_bytes(Dtype dtype);
 bool dtype_is_float(Dtype dtype);

@@ -8,12 +8,15 @@
 
 enum { MAX_CHUNK_ROWS = 256 };
 
-typedef enum { ROW_TO_DO, ROW_STAGED, ROW_GOOD, ROW_BAD } RowState;
+// A computed row still needs the job's `finish_row`.
+typedef enum { ROW_TO_DO, ROW_STAGED, ROW_COMPUTED, ROW_GOOD, ROW_BAD } RowState;
 
 typedef struct {
     RowState state;
     bool needs_host_decoder, processed_on_device, decoded_on_device;
     bool turned, flattened, narrowed;
+    const char *format;
+    Size source_size; // upright, if the spec says so
     TensorType type;
     uint8_t *values; // its place among the chunk's results, once it has one
     Text note;       // why it is bad; or else its ops as JSON, in a traced run

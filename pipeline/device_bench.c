@@ -51,15 +51,16 @@ static void write_sample(FILE *file) {
     fflush(file);
 }
 
-static bool time_runs(const Spec *spec, const char *path, DeviceChoice device, double *rate,
+static bool time_runs(Spec *spec, const char *path, DeviceChoice device, double *rate,
                       Error *error) {
     for (size_t count = FIRST_COUNT, runs = 0;; runs++) {
         Input *inputs = allocate_zeroed(count, sizeof *inputs);
         for (size_t i = 0; i < count; i++)
             inputs[i].path = path;
-        RunOptions options = {inputs, count, "/dev/null", "raw", .device = device};
+        RunOptions options = {inputs, count, .device = device};
+        OutputOptions output = {.path = "/dev/null", .format = "raw"};
         RunSummary summary;
-        bool done = run_pipeline(spec, &options, (RunObserver){0}, &summary, error);
+        bool done = run_pipeline(spec, &options, &output, (RunObserver){0}, &summary, error);
         free(inputs);
         *rate = done ? (double)count / summary.processing_seconds : 0;
         // The first run also pays for the driver's last compilation.

@@ -6,52 +6,90 @@
 #include <math.h>
 #include <string.h>
 
-// The lengths of list that each kind takes, and how to say so.
+// The numbers that each kind takes, and how to say so.
 static const struct {
-    bool bare; // a number outside any list
-    int shortest, longest;
-    const char *list_form;
+    bool bare;        // a number outside any list
+    unsigned lengths; // of lists: one bit for each
+    bool ordered;
+    const char *before, *after;
 } FORMS[] = {
-    [PARAM_NUMBER] = {true, 2, 2, ", or [low, high] to draw one"},
-    [PARAM_CONSTANT] = {true, 1, 0, ""},
-    [PARAM_SIZE] = {true, 1, 2, ", or [height, width]"},
-    [PARAM_INTERVAL] = {false, 2, 2, ""},
-    [PARAM_CHANNELS] = {true, 1, 3, ", or a list of one for each channel"},
-    [PARAM_CHOICE] = {false, 1, 0, ""},
+    [PARAM_NUMBER] = {true, 1 << 2, true, "", ", or [low, high] to draw one"},
+    [PARAM_CONSTANT] = {true, 0, false, "", ""},
+    [PARAM_SIZE] = {true, 1 << 1 | 1 << 2, false, "", ", or [height, width]"},
+    [PARAM_INTERVAL] = {false, 1 << 2, true, "[low, high], each ", ""},
+    [PARAM_SPREAD] = {true, 1 << 2, true, "", ", or [low, high]"},
+    [PARAM_CHANNELS] = {true, 1 << 1 | 1 << 3, false, "", ", or a list of one for each channel"},
+    [PARAM_SIDES] = {true, 1 << 1 | 1 << 2 | 1 << 4, false, "", ", or a list of two or four"},
+    [PARAM_POINT] = {false, 1 << 2, false, "[x, y], each ", ""},
+    [PARAM_GRID] = {false, 0, false, "equally long rows, each entry ", ""},
+    [PARAM_CHOICE] = {.before = ""},
+    [PARAM_BOOLEAN] = {.before = "true or false"},
+    [PARAM_OPS] = {.before = "a list of ops"},
 };
 
+bool params_fail_inside(const char *parent, Error *error) {
+    Error inner = *error;
+    return REFUSE(error, "%s.%s", parent, inner.text);
+}
+
 void param_describe(const Param *param, Text *text) {
-    if (param->kind != PARAM_CHOICE) {
-        text_printf(text, "%s%s %s %.15g %s %.15g%s%s",
-                    param->kind == PARAM_INTERVAL ? "[low, high], each " : "",
-                    param->whole ? "an integer" : "a number", param->above_min ? "above" : "from",
-                    param->min, param->above_min ? "and up to" : "to", param->max,
-                    FORMS[param->kind].list_form, param->choices ? ", or " : "");
-    }
+    text_add(text, FORMS[param->kind].before);
+    if (FORMS[param->kind].after)
+        text_printf(text, "%s %s %.15g %s %.15g%s%s",
+                    param->odd     ? "an odd integer"
+                    : param->whole ? "an integer"
+                                   : "a number",
+                    param->above_min ? "above" : "from", param->min,
+                    param->above_min ? "and up to" : "to", param->max, FORMS[param->kind].after,
+                    param->choices ? ", or " : "");
     if (param->choices)
         names_describe(param->choices, text);
 }
 
-static bool read_number(const Param *param, const cJSON *json, Value *value) {
-    double number = json->valuedouble;
-    value->numbers[value->count++] = number;
+static bool read_number(const Param *param, const cJSON *json, double *out) {
+    double number = *out = json->valuedouble;
     return cJSON_IsNumber(json) && number <= param->max &&
            (param->above_min ? number > param->min : number >= param->min) &&
-           (!param->whole || number == floor(number));
+           (!param->whole || number == floor(number)) && (!param->odd || fmod(number, 2) == 1);
 }
 
-static bool read_numbers(const Param *param, const cJSON *json, Value *value) {
-    if (!cJSON_IsArray(json))
-        return FORMS[param->kind].bare && read_number(param, json, value);
-    int length = cJSON_GetArraySize(json);
-    if (length < FORMS[param->kind].shortest || length > FORMS[param->kind].longest ||
-        (param->kind == PARAM_CHANNELS && length == 2))
-        return false;
-    for (const cJSON *item = json->child; item; item = item->next)
-        if (!read_number(param, item, value))
+static bool read_row(const Param *param, const cJSON *list, double *numbers) {
+    for (const cJSON *item = list->child; item; item = item->next)
+        if (!read_number(param, item, numbers++))
             return false;
-    bool is_range = param->kind == PARAM_NUMBER || param->kind == PARAM_INTERVAL;
-    return !is_range || value->numbers[0] <= value->numbers[1];
+    return true;
+}
+
+static int length_of(const cJSON *json) {
+    return cJSON_IsArray(json) ? cJSON_GetArraySize(json) : 0;
+}
+
+static bool read_grid(const Param *param, const cJSON *json, Value *value) {
+    Size size = value->grid_size = (Size){length_of(json->child), length_of(json)};
+    if (!size.width || !size.height || size.width > MAX_GRID_SIDE || size.height > MAX_GRID_SIDE)
+        return false;
+    double *next = value->grid = allocate_zeroed(rect_area(rect_of(size)), sizeof(double));
+    for (const cJSON *row = json->child; row; row = row->next, next += size.width)
+        if (length_of(row) != size.width || !read_row(param, row, next))
+            return false;
+    return true;
+}
+
+static bool read_form(const Param *param, const cJSON *json, Value *value) {
+    if (param->kind == PARAM_OPS)
+        return cJSON_IsArray(json);
+    if (param->kind == PARAM_GRID)
+        return read_grid(param, json, value);
+    if (param->kind == PARAM_BOOLEAN) {
+        *value = value_of_choice(cJSON_IsTrue(json));
+        return cJSON_IsBool(json);
+    }
+    value->count = cJSON_IsArray(json) ? length_of(json) : 1;
+    if (!cJSON_IsArray(json))
+        return FORMS[param->kind].bare && read_number(param, json, value->numbers);
+    return value->count <= MAX_NUMBERS && FORMS[param->kind].lengths >> value->count & 1 &&
+           read_row(param, json, value->numbers) &&
+           (!FORMS[param->kind].ordered || value->numbers[0] <= value->numbers[1]);
 }
 
 static bool refuse_value(const Param *param, const cJSON *json, Error *error) {
@@ -69,7 +107,7 @@ static bool refuse_value(const Param *param, const cJSON *json, Error *error) {
 
 static bool read_value(const Param *param, const cJSON *json, Value *value, Error *error) {
     if (!param->choices || !cJSON_IsString(json))
-        return read_numbers(param, json, value) || refuse_value(param, json, error);
+        return read_form(param, json, value) || refuse_value(param, json, error);
     *value = value_of_choice(names_choose(param->choices, json->valuestring, "value", error));
     return value->choice >= 0 || FAIL_AT(error, "%s", param->name);
 }
@@ -111,21 +149,38 @@ bool params_check_keys(const cJSON *object, const Param *params, const char *con
     return true;
 }
 
+static void write_list(const double *numbers, int count, Text *text) {
+    for (int i = 0; i < count; i++) {
+        text_add(text, i ? "," : "[");
+        text_add_number(text, numbers[i]);
+    }
+    text_add(text, "]");
+}
+
+static void write_value(const Param *param, Value value, Text *text) {
+    if (param->kind == PARAM_BOOLEAN) {
+        text_add(text, value.choice ? "true" : "false");
+    } else if (value.is_choice) {
+        text_add_json_string(text, param->choices[value.choice]);
+    } else if (value.grid) {
+        for (ptrdiff_t row = 0; row < value.grid_size.height; row++) {
+            text_add(text, row ? "," : "[");
+            write_list(value.grid + row * value.grid_size.width, value.grid_size.width, text);
+        }
+        text_add(text, "]");
+    } else if (value.count > 1) {
+        write_list(value.numbers, value.count, text);
+    } else {
+        text_add_number(text, value.numbers[0]);
+    }
+}
+
 void op_write_json(const Op *op, Text *text) {
     text_printf(text, "{\"op\":\"%s\"", op->type->name);
-    for (size_t i = 0; op->type->params[i].name; i++) {
-        const Param *param = &op->type->params[i];
-        Value value = op->values[i];
-        if (!value_is_set(value))
-            continue;
-        text_printf(text, ",\"%s\":", param->name);
-        if (value.is_choice)
-            text_add_json_string(text, param->choices[value.choice]);
-        for (int k = 0; k < value.count; k++) {
-            text_add(text, k ? "," : value.count > 1 ? "[" : "");
-            text_add_number(text, value.numbers[k]);
+    for (size_t i = 0; op->type->params[i].name; i++)
+        if (value_is_set(op->values[i])) {
+            text_printf(text, ",\"%s\":", op->type->params[i].name);
+            write_value(&op->type->params[i], op->values[i], text);
         }
-        text_add(text, value.count > 1 ? "]" : "");
-    }
     text_add(text, "}");
 }

@@ -8,6 +8,9 @@
 
 // Errors here start with the key at fault and a colon, so that callers can put its place first.
 
+// Does that, and returns false.
+bool params_fail_inside(const char *parent, Error *error);
+
 // Refuses keys that are repeated, or neither in `params` nor in the NULL-terminated `other_keys`.
 bool params_check_keys(const cJSON *object, const Param *params, const char *const *other_keys,
                        Error *error);

@@ -1,7 +1,7 @@
 // The JSON of --report.
 #pragma once
 
-#include "pipeline/run.h"
+#include "pipeline/session.h"
 
 // Stands near the start of every report.
 #define REPORT_MARK "\"decoded_on_device\":"

@@ -13,7 +13,7 @@
 
 enum { TICK_NANOSECONDS = 200 * 1000 * 1000 };
 
-typedef enum { WANTS_PASS, IN_PASS, ON_DEVICE, DELIVERABLE } SlotState;
+typedef enum { WANTS_PASS, IN_PASS, LAUNCHED, DELIVERABLE } SlotState;
 
 typedef struct Scheduler Scheduler;
 
@@ -64,7 +64,7 @@ static void settle(Scheduler *scheduler, Slot *slot) {
     }
     chunk->fault = FAULT_NONE;
     const Row *row = chunk->rows + chunk->delivered, *end = chunk->rows + chunk->count;
-    while (row < end && row->state != ROW_TO_DO)
+    while (row < end && row->state >= ROW_GOOD)
         row++;
     if (row == end || (chunk->results_full && !row->values))
         slot->state = DELIVERABLE;
@@ -83,7 +83,9 @@ static void on_launch_done(void *owner, const Error *failure) {
     for (Row *row = chunk->rows + chunk->delivered; row < chunk->rows + chunk->count; row++)
         if (row->state == ROW_STAGED) {
             row->needs_host_decoder = (result++)->irregular;
-            row->state = failure || row->needs_host_decoder ? ROW_TO_DO : ROW_GOOD;
+            row->state = failure || row->needs_host_decoder ? ROW_TO_DO
+                         : scheduler->job->finish_row       ? ROW_COMPUTED
+                                                            : ROW_GOOD;
         }
     if (failure && !chunk->fault) {
         chunk->fault = FAULT_DEVICE;
@@ -96,7 +98,7 @@ static void on_launch_done(void *owner, const Error *failure) {
 }
 
 static Slot *claim_new_chunk(Scheduler *scheduler) {
-    size_t rows_left = scheduler->job->listing->count - scheduler->next_sample;
+    size_t rows_left = scheduler->job->sample_count - scheduler->next_sample;
     ClEngine *engine = accelerator_engine(scheduler->accelerator);
     ChunkShape shape = pacing_shape(&scheduler->pacing, scheduler->job, engine, rows_left);
     if (!rows_left || scheduler->tail - scheduler->head >= shape.most_chunks)
@@ -151,7 +153,7 @@ static void *work(void *argument) {
         pthread_mutex_lock(&scheduler->lock);
         pacing_record(&scheduler->pacing, chunk);
         if (chunk->batch.image_count) {
-            slot->state = ON_DEVICE;
+            slot->state = LAUNCHED;
             scheduler->slots_on_device++;
             cl_engine_submit(chunk->engine, &chunk->batch);
         } else {
@@ -179,12 +181,13 @@ static Slot *await_head(Scheduler *scheduler) {
     return NULL;
 }
 
-static bool deliver_rows(Chunk *chunk, RowConsumer consumer, Error *error) {
+static bool deliver_rows(const Job *job, Chunk *chunk, RowConsumer consumer, Error *error) {
     for (; chunk->delivered < chunk->count; chunk->delivered++) {
         const Row *row = &chunk->rows[chunk->delivered];
         if (row->state == ROW_TO_DO)
             break;
-        if (!consumer.take_row(consumer.context, chunk->first + chunk->delivered, row, error))
+        if (!consumer.take_row(consumer.context, job_index(job, chunk->first + chunk->delivered),
+                               row, error))
             return false;
     }
     pool_release(&chunk->results);
@@ -195,14 +198,14 @@ static bool deliver_rows(Chunk *chunk, RowConsumer consumer, Error *error) {
 // Entered and left with the lock held.
 static bool deliver_all(Scheduler *scheduler, RowConsumer consumer, Error *error) {
     while (scheduler->head < scheduler->tail ||
-           scheduler->next_sample < scheduler->job->listing->count) {
+           scheduler->next_sample < scheduler->job->sample_count) {
         Slot *slot = await_head(scheduler);
         if (scheduler->failed) {
             *error = scheduler->error;
             return false;
         }
         pthread_mutex_unlock(&scheduler->lock);
-        bool delivered = !slot || deliver_rows(&slot->chunk, consumer, error);
+        bool delivered = !slot || deliver_rows(scheduler->job, &slot->chunk, consumer, error);
         consumer.tick(consumer.context);
         pthread_mutex_lock(&scheduler->lock);
         if (!delivered)
@@ -238,7 +241,7 @@ bool scheduler_run(const Job *job, Accelerator *accelerator, RowConsumer consume
                            .chunk_settled = PTHREAD_COND_INITIALIZER,
                            .slot_count = pacing_most_chunks(job)};
     scheduler.slots = allocate_zeroed(scheduler.slot_count, sizeof(Slot));
-    size_t wanted = MIN((size_t)job->threads, job->listing->count), started = 0;
+    size_t wanted = MIN((size_t)job->threads, job->sample_count), started = 0;
     Thread *threads = allocate_zeroed(wanted, sizeof *threads);
     for (; started < wanted; started++) {
         threads[started] = (Thread){.scheduler = &scheduler, .worker = worker_create(job)};

@@ -6,22 +6,38 @@
 
 typedef enum { MODE_RGB, MODE_GRAY, MODE_INDEX } InputMode;
 
+// What the last picture becomes. A command may change it after parsing.
+typedef enum {
+    RESULT_TENSOR,
+    RESULT_PICTURE,   // uint8 and channels last, with normalization undone
+    RESULT_HISTOGRAM, // a Histogram, before the tensor ops
+} ResultKind;
+
+typedef struct SpecOp SpecOp;
+
 typedef struct {
+    SpecOp *ops;
+    size_t count;
+} OpList;
+
+struct SpecOp {
     Op op; // its ranges are not drawn yet
     double chance;
     uint64_t random_key;
-} SpecOp;
+    OpList choices; // of one_of
+};
 
 typedef struct {
     InputMode mode;
     bool upright; // obey the file's orientation
     PixelRules rules;
     int pillow_version;
-    size_t op_count;
-    SpecOp *ops;
+    OpList ops;
     int channels;
+    bool rescales; // it has normalize or standardize
     Dtype dtype;
     Layout layout;
+    ResultKind result;
     char *json; // the spec on one line
 } Spec;
 

@@ -107,6 +107,9 @@ static bool plan_image(Worker *worker, size_t index) {
     if (rules.indices && !image->has_indices)
         return FAIL(&worker->error, "mode \"index\" needs a palette or plain grey image");
     row->turned = job->spec->upright && image->orientation != 1;
+    row->format = image->codec->name;
+    row->source_size = image->size;
+    remap_turning(row->turned ? image->orientation : TURN_NONE, &row->source_size);
     row->flattened = image->has_alpha && !rules.drop_alpha && !rules.indices;
     row->narrowed = image->has_16_bits && !rules.indices;
 
@@ -160,7 +163,7 @@ static Outcome run_on_cpu(Worker *worker) {
     lap(worker, STAGE_DECODE);
     worker->seconds[STAGE_DECODE] -= transforming;
     worker->seconds[STAGE_TRANSFORM] += transforming;
-    worker->row->state = ROW_GOOD;
+    worker->row->state = ROW_COMPUTED;
     worker->row->processed_on_device = worker->row->decoded_on_device = false;
     worker->chunk->weight.input += (double)worker->image.length;
     return decoded ? GO_ON : IS_BAD;
@@ -217,6 +220,21 @@ static Outcome process_row(Worker *worker, size_t index) {
     return worker->chunk->engine ? stage_for_device(worker) : run_on_cpu(worker);
 }
 
+static void finish_rows(Worker *worker, Chunk *chunk) {
+    const Job *job = worker->job;
+    for (size_t i = chunk->delivered; i < chunk->count && chunk->fault != FAULT_FATAL; i++) {
+        Row *row = &chunk->rows[i];
+        if (row->state != ROW_COMPUTED)
+            continue;
+        row->state = ROW_GOOD;
+        if (job->finish_row &&
+            !job->finish_row(job->finish_context, job_index(job, chunk->first + i), row->type,
+                             row->values, &chunk->error))
+            chunk->fault = FAULT_FATAL;
+    }
+    lap(worker, STAGE_WRITE);
+}
+
 void worker_pass(Worker *worker, Chunk *chunk) {
     worker->chunk = chunk;
     worker->lap_began = seconds_now();
@@ -229,7 +247,7 @@ void worker_pass(Worker *worker, Chunk *chunk) {
         Row *row = worker->row = &chunk->rows[i];
         if (row->state != ROW_TO_DO)
             continue;
-        Outcome outcome = process_row(worker, chunk->first + i);
+        Outcome outcome = process_row(worker, job_index(worker->job, chunk->first + i));
         if (outcome == END_PASS)
             break;
         if (outcome == IS_BAD) {
@@ -245,4 +263,5 @@ void worker_pass(Worker *worker, Chunk *chunk) {
     pool_release(&worker->file);
     if (!chunk->batch.image_count)
         pool_release(&chunk->batch.staging);
+    finish_rows(worker, chunk);
 }

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("GPUPREP", ROOT / "build" / "gpuprep"))
@@ -48,9 +49,11 @@ class Output:
     def __init__(self, spec, *arguments, device="cpu", **options):
         flags = ["--overwrite", "--device", device, "--trace", "trace", "--report", "report"]
         self.stderr = gpuprep("run", write_spec(spec), *arguments, *flags, **options).stderr
-        self.images = np.load("out/images.npy")
         self.labels = np.load("out/labels.npy") if Path("out/labels.npy").exists() else None
         self.samples = read_lines("out/samples.jsonl")
+        files = [Path("out", sample["file"]) for sample in self.samples if "file" in sample]
+        read = np.load if "files" in arguments else lambda file: np.asarray(Image.open(file))
+        self.images = [read(file) for file in files] or np.load("out/images.npy")
         self.paths = [sample["path"] for sample in self.samples]
         self.manifest = json.loads(Path("out/manifest.json").read_bytes())
         self.trace = read_lines("trace")

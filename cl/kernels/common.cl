@@ -1,8 +1,6 @@
 // How a work-group finds its task, and its tile of a picture.
-#pragma OPENCL FP_CONTRACT OFF
 
 #define KERNEL(group_size) __kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
-#define INLINE static inline __attribute__((always_inline))
 
 // The arena starts with the launch's list of work. Every kernel takes the same arguments.
 #define LAUNCH_ARGUMENTS __global uchar *arena, uint first_work, uint run
@@ -20,7 +18,7 @@ typedef struct {
     int bottom;      // of the region
 } Tile;
 
-INLINE Tile tile_of(Rect region, uint index) {
+ALWAYS_INLINE Tile tile_of(Rect region, uint index) {
     uint across = tiles_across(region), id = get_local_id(0);
     Tile tile;
     tile.left = region.x + index % across * TILE_WIDTH;
@@ -31,13 +29,23 @@ INLINE Tile tile_of(Rect region, uint index) {
     return tile;
 }
 
-INLINE __global Pixel *pixel_at(__global uchar *base, DevicePicture picture, int x, int y) {
+ALWAYS_INLINE __global Pixel *pixel_at(__global uchar *base, DevicePicture picture, int x, int y) {
     return (__global Pixel *)(base + picture.pixels) +
            (size_t)(uint)(y - picture.region.y) * (uint)picture.pitch + (x - picture.region.x);
 }
 
+ALWAYS_INLINE int readable_row(Tile tile, int i) {
+    return min(tile.top + i, tile.bottom - 1);
+}
+
+ALWAYS_INLINE Source source_of(__global uchar *base, DevicePicture picture) {
+    Source source = {(__global const Pixel *)(base + picture.pixels), (int)picture.pitch,
+                     picture.region};
+    return source;
+}
+
 // Leaves in `sums[i]` the total of the values of work-items 0 to i.
-INLINE void sum_prefixes(__local uint *sums, uint value) {
+ALWAYS_INLINE void sum_prefixes(__local uint *sums, uint value) {
     uint id = get_local_id(0);
     sums[id] = value;
     for (uint reach = 1; reach < GROUP_SIZE; reach *= 2) {
@@ -50,6 +58,6 @@ INLINE void sum_prefixes(__local uint *sums, uint value) {
 }
 
 // The total of the values of work-items `first` to `end` - 1.
-INLINE uint sum_between(__local const uint *sums, uint first, uint end) {
+ALWAYS_INLINE uint sum_between(__local const uint *sums, uint first, uint end) {
     return (end ? sums[end - 1] : 0) - (first ? sums[first - 1] : 0);
 }

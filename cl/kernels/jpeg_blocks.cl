@@ -2,7 +2,7 @@
 // Coefficients never leave local memory.
 
 // The 13-bit fixed-point Loeffler transform, whose result libjpeg calls "islow".
-INLINE void inverse_dct(int *values, const int stride, const int shift, const int bias) {
+ALWAYS_INLINE void inverse_dct(int *values, const int stride, const int shift, const int bias) {
     int in[8];
 #pragma unroll
     for (int i = 0; i < 8; i++)
@@ -26,7 +26,7 @@ INLINE void inverse_dct(int *values, const int stride, const int shift, const in
 // less than this. The cap on a block's energy, twice what any picture gives, rules out overflow.
 enum { MAX_OVERSHOOT = 384, MAX_ENERGY = 1 << 23, MAX_COEFFICIENT = 4096 };
 
-INLINE uint pack_samples(const int *samples, uint *overshoots) {
+ALWAYS_INLINE uint pack_samples(const int *samples, uint *overshoots) {
     uint packed = 0;
 #pragma unroll
     for (int i = 0; i < 4; i++) {
@@ -36,8 +36,8 @@ INLINE uint pack_samples(const int *samples, uint *overshoots) {
     return packed;
 }
 
-INLINE uint block_number(__global const JpegTask *task, __global const JpegPlane *plane, uint x,
-                         uint y) {
+ALWAYS_INLINE uint block_number(__global const JpegTask *task, __global const JpegPlane *plane,
+                                uint x, uint y) {
     uint mcu = y / plane->down * task->mcus_across + x / plane->across;
     return mcu * task->blocks_in_mcu + plane->first_in_mcu + y % plane->down * plane->across +
            x % plane->across;

@@ -6,28 +6,28 @@ typedef struct {
     uint pitch;
 } Samples;
 
-INLINE Samples samples_of(__global const uchar *base, __global const JpegPlane *plane) {
+ALWAYS_INLINE Samples samples_of(__global const uchar *base, __global const JpegPlane *plane) {
     Samples samples = {base + plane->samples, plane->blocks.x * 8, plane->blocks.y * 8,
                        plane->blocks.width * 8};
     return samples;
 }
 
-INLINE __global const uchar *sample_row(Samples plane, int y) {
+ALWAYS_INLINE __global const uchar *sample_row(Samples plane, int y) {
     return plane.samples + (size_t)(uint)(y - plane.top) * plane.pitch;
 }
 
 // Oclgrind gets the form of clamp with scalar bounds wrong.
-INLINE int4 clamp_each(int4 values, int high) {
+ALWAYS_INLINE int4 clamp_each(int4 values, int high) {
     return clamp(values, (int4)0, (int4)high);
 }
 
 // `x` is a multiple of 4.
-INLINE int4 adjacent_samples(Samples plane, int x, int y) {
+ALWAYS_INLINE int4 adjacent_samples(Samples plane, int x, int y) {
     return convert_int4(*(__global const uchar4 *)(sample_row(plane, y) + (x - plane.left)));
 }
 
 // Edges repeat the last real sample, not the block's padding.
-INLINE int4 gather_samples(Samples plane, int4 columns, int y, Size size) {
+ALWAYS_INLINE int4 gather_samples(Samples plane, int4 columns, int y, Size size) {
     __global const uchar *row = sample_row(plane, y);
     int4 at = clamp_each(columns, size.width - 1) - plane.left;
     return (int4)(row[at.x], row[at.y], row[at.z], row[at.w]);
@@ -35,7 +35,7 @@ INLINE int4 gather_samples(Samples plane, int4 columns, int y, Size size) {
 
 // Interpolation takes three parts of the nearer sample and one of the farther, along each axis
 // that is halved.
-INLINE int4 upsample_chroma(Samples plane, int x, int y, Size ratio, Size size) {
+ALWAYS_INLINE int4 upsample_chroma(Samples plane, int x, int y, Size ratio, Size size) {
     if (!chroma_is_interpolated(ratio, size))
         return gather_samples(plane, (x + (int4)(0, 1, 2, 3)) / ratio.width, y / ratio.height,
                               size);
@@ -56,7 +56,7 @@ INLINE int4 upsample_chroma(Samples plane, int x, int y, Size ratio, Size size) 
     return (3 * row.s1122 + row.s0213 + (int4)(8, 7, 8, 7)) >> 4;
 }
 
-INLINE uint4 offset_luma(int4 luma, int4 scaled_offset) {
+ALWAYS_INLINE uint4 offset_luma(int4 luma, int4 scaled_offset) {
     return as_uint4(clamp_each(luma + ((scaled_offset + 32768) >> 16), 255));
 }
 

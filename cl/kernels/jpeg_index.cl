@@ -15,11 +15,11 @@ typedef struct {
 // A walk that has reached its last block moves its offset this far out of the way.
 enum { STOPPED = 1 << 30 };
 
-INLINE uint cursor_pack(Cursor cursor) {
+ALWAYS_INLINE uint cursor_pack(Cursor cursor) {
     return (cursor.offset & 31) | cursor.position << 5 | cursor.phase << 10;
 }
 
-INLINE Cursor cursor_unpack(uint state, uint block) {
+ALWAYS_INLINE Cursor cursor_unpack(uint state, uint block) {
     Cursor cursor = {state & 31, state >> 5 & 63, state >> 10 & 30, block};
     return cursor;
 }
@@ -34,15 +34,15 @@ typedef struct {
     bool broken;
 } Walker;
 
-INLINE Walker walker_of(__global const JpegTask *task, __local const uint4 *lookups) {
+ALWAYS_INLINE Walker walker_of(__global const JpegTask *task, __local const uint4 *lookups) {
     Walker walker = {task, (__local const ushort *)lookups, task->dc_tables, task->ac_tables,
                      2 * task->table_period};
     return walker;
 }
 
 // Passes the codes that start in `word`, which is `word_bit` bits into the stream.
-INLINE void walk_word(Walker *walker, Cursor *cursor, uint word, uint next_word, uint word_bit,
-                      const bool indexing) {
+ALWAYS_INLINE void walk_word(Walker *walker, Cursor *cursor, uint word, uint next_word,
+                             uint word_bit, const bool indexing) {
     while (cursor->offset < 32) {
         uint bits = bits_at(word, next_word, cursor->offset);
         uint table =
@@ -70,8 +70,8 @@ INLINE void walk_word(Walker *walker, Cursor *cursor, uint word, uint next_word,
 }
 
 // All work-items move to the next word together, so that they wait for memory together.
-INLINE void walk_slice(Walker *walker, Cursor *cursor, __global const uint4 *stream,
-                       uint first_quad, uint quad_count, const bool indexing) {
+ALWAYS_INLINE void walk_slice(Walker *walker, Cursor *cursor, __global const uint4 *stream,
+                              uint first_quad, uint quad_count, const bool indexing) {
     uint4 next = stream[first_quad];
     for (uint quad = first_quad; quad < first_quad + quad_count; quad++) {
         uint4 words = (uint4)(from_big_endian(next.x), from_big_endian(next.y),
@@ -92,8 +92,8 @@ typedef struct {
 } SlicePlace;
 
 // A number past the last slice gives the last.
-INLINE SlicePlace place_slice(__global const uchar *base, __global const JpegTask *task,
-                              uint slice) {
+ALWAYS_INLINE SlicePlace place_slice(__global const uchar *base, __global const JpegTask *task,
+                                     uint slice) {
     __global const JpegInterval *intervals =
         (__global const JpegInterval *)(base + task->intervals);
     slice = min(slice, task->slice_count - 1);
@@ -224,13 +224,13 @@ typedef struct {
     uint plane_blocks_in_mcu, blocks_in_mcu, blocks_in_interval;
 } PlaneOrder;
 
-INLINE PlaneCursor plane_seek(PlaneOrder order, uint number) {
+ALWAYS_INLINE PlaneCursor plane_seek(PlaneOrder order, uint number) {
     PlaneCursor cursor = {number / order.plane_blocks_in_mcu, number % order.plane_blocks_in_mcu,
                           number % order.blocks_in_interval};
     return cursor;
 }
 
-INLINE __global JpegBlock *plane_next(PlaneOrder order, PlaneCursor *cursor) {
+ALWAYS_INLINE __global JpegBlock *plane_next(PlaneOrder order, PlaneCursor *cursor) {
     __global JpegBlock *block = order.first + cursor->mcu * order.blocks_in_mcu + cursor->in_mcu;
     if (++cursor->in_mcu == order.plane_blocks_in_mcu) {
         cursor->in_mcu = 0;

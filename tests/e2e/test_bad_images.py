@@ -128,7 +128,10 @@ def test_max_pixels_holds_for_headers_and_for_computed_pictures():
         in Output(SPEC, save("a.png"), bomb, code=3).stderr
     )
     enlarge = [{"op": "resize", "size": 100_000}]
-    result = gpuprep("run", write_spec({"ops": enlarge}), "a.png", "-o", "big", code=1)
-    assert "over --max-pixels" in result.stderr
+    result = gpuprep("run", write_spec({"ops": enlarge}), "a.png", "-o", "big", code=2)
+    assert "ops[0]: a picture of" in result.stderr
+    files = ["a.png", save("long.png", 4000, 1)]
+    thin = Output({"ops": [{"op": "resize", "size": 300}]}, *files, code=3)
+    assert "1200000x300 is over --max-pixels" in thin.manifest["bad"][0]["reason"]
     output = Output({"ops": [*enlarge, {"op": "center_crop", "size": 4}]}, "a.png")
     assert output.images.shape == (1, 3, 4, 4)

@@ -45,7 +45,7 @@ def test_bad_commands(arguments, message):
         (["--device", "cuda"], "expected auto, cpu, gpu"),
         (["--device", "opencl:x"], "N is a number"),
         (["--on-error", "ignore"], "report, skip or stop"),
-        (["--format", "hdf5"], "npy, stream or raw"),
+        (["--format", "hdf5"], "npy, stream, raw, files or png"),
         (["-o", ""], "found nothing"),
     ],
 )
@@ -74,7 +74,8 @@ def test_the_op_reference_in_the_docs_is_current():
 
 
 def test_the_guide_names_every_flag():
-    flags = {word for word in gpuprep("run", "--help").stdout.decode().split() if word[:2] == "--"}
+    helps = b"".join(gpuprep(name, "--help").stdout for name in ("run", "preview", "stats"))
+    flags = {word for word in helps.decode().split() if word[:2] == "--"}
     guide = (ROOT / "docs" / "guide.md").read_text()
     assert len(flags) > 10
     assert [flag for flag in flags if flag not in guide] == []

@@ -101,7 +101,7 @@ def test_differing_sizes_name_two_files_and_the_remedy(spec, device, output):
     save("in/b/tall.jpg", 30, 60)
     resize = write_spec({"ops": [{"op": "resize", "size": 15}]})
     message = gpuprep("run", resize, "in", "-o", output, "--device", device, code=1).stderr
-    assert all(part in message for part in ("in/a/0.jpg", "in/b/tall.jpg", "center_crop"))
+    assert all(part in message for part in ("in/a/0.jpg", "in/b/tall.jpg", "--format files"))
     assert sorted(os.listdir()) == ["in", "spec.json"]
 
 

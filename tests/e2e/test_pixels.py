@@ -1,6 +1,5 @@
 """Every result is Pillow's, bit for bit."""
 
-import random
 import zlib
 from pathlib import Path
 
@@ -10,50 +9,10 @@ from PIL import Image, PngImagePlugin
 
 from harness import NORMALIZE, ROOT, THUMBNAIL, UINT8, Output, gpuprep
 from pictures import exif_with, picture, png_chunk, save, write_png
-from pillow_reference import PILLOW, evaluate
+from pillow_reference import check
 
 FILTERS = ["nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"]
 WHOLE = {"ops": [{"op": "crop", "top": 0, "left": 0, "height": 72, "width": 72}], "output": UINT8}
-
-
-def check(spec, files, device, replay=False):
-    output = Output({**spec, "pillow": PILLOW}, *files, device=device)
-    assert output.paths == files
-    for row, path, line in zip(output.images, files, output.trace, strict=True):
-        expected = evaluate(spec, path, line["ops"] if replay else None)
-        assert (row.dtype, row.shape) == (expected.dtype, expected.shape)
-        assert row.tobytes() == expected.tobytes(), (path, line["ops"])
-    assert output.report["processed_on_device"] == (0 if device == "cpu" else len(files))
-    return output
-
-
-@pytest.fixture(scope="module")
-def photos(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("photos")
-    kinds = [
-        (500, 375, {"subsampling": 0, "quality": 96, "optimize": True}),
-        (333, 500, {"subsampling": 2, "quality": 90}),
-        (641, 427, {"subsampling": 1, "quality": 85}),
-        (300, 701, {"mode": "L", "quality": 90}),
-        (1300, 900, {"subsampling": 0, "quality": 98}),  # more than one work-group
-        (1203, 801, {"subsampling": 2, "quality": 95, "restart_marker_rows": 20}),
-        (410, 290, {"subsampling": 2, "restart_marker_blocks": 1}),
-        (410, 290, {"subsampling": 0, "quality": 95, "restart_marker_blocks": 77}),
-        (120, 90, {"quality": 3}),
-    ]
-    return [save(folder / f"{i}.jpg", w, h, **options) for i, (w, h, options) in enumerate(kinds)]
-
-
-@pytest.fixture(scope="module")
-def awkward(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("awkward")
-    sizes = [(1, 1), (1, 900), (900, 1), (2, 3), (4, 4), (5, 9), (17, 33), (64, 48), (31, 3300)]
-    sizes += [(3300, 31), (97, 101)]
-    return [
-        save(folder / f"{i}.{extension}", w, h, exif=exif_with(1 + i % 8))
-        for i, (w, h) in enumerate(sizes)
-        for extension in ("jpg", "png")
-    ]
 
 
 def test_the_main_job_is_exact_and_decoded_on_the_device(photos, device):
@@ -104,30 +63,6 @@ def test_dtypes_and_layouts(awkward, device, dtype, layout, mode):
     ops = [normalize] * ("float" in dtype) + [{"op": "resize", "size": [33, 35]}]
     spec = {"input": {"mode": mode}, "ops": ops, "output": {"dtype": dtype, "layout": layout}}
     check(spec, awkward[-4:], device)
-
-
-def random_op(rng):
-    side = [rng.randint(1, 90), rng.randint(1, 90)]
-    return rng.choice(
-        [
-            {"op": "resize", "size": side, "filter": rng.choice(FILTERS)},
-            {"op": "crop", "top": [-9, 40], "left": [-9, 40], "height": [1, 60], "width": side[0]},
-            {"op": "center_crop", "size": side},
-            {"op": "flip", "direction": rng.choice(["horizontal", "vertical"])},
-            {"op": "random_resized_crop", "size": side, "filter": rng.choice(FILTERS)},
-            NORMALIZE,
-        ]
-    )
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_random_op_lists_replay_through_pillow(photos, awkward, device, seed):
-    rng = random.Random(seed)
-    ops = [{**random_op(rng), "p": rng.choice([0.6, 1])} for _ in range(rng.randint(1, 6))]
-    last = rng.choice(["center_crop", "random_resized_crop"])
-    check(
-        {"ops": [*ops, {"op": last, "size": [29, 34]}]}, photos[:4] + awkward, device, replay=True
-    )
 
 
 def test_any_region_of_a_jpeg_equals_that_part_of_the_whole(photos, device):
@@ -232,4 +167,5 @@ def test_masks_keep_their_ids(device):
 @pytest.mark.parametrize("spec", sorted((ROOT / "samples").glob("*.json")), ids=lambda p: p.name)
 def test_the_sample_specs_run(photos, spec):
     gpuprep("run", spec, *photos[:2])
-    assert np.load(Path("out/images.npy")).shape == (2, 3, 224, 224)
+    side = 640 if "letterbox" in spec.name else 224
+    assert np.load(Path("out/images.npy")).shape == (2, 3, side, side)

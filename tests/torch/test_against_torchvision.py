@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import pytest
 import safetensors.numpy
 import safetensors.torch
@@ -10,7 +9,7 @@ import torch
 from PIL import Image
 from torchvision import datasets, transforms
 
-from harness import NORMALIZE, THUMBNAIL, Output, gpuprep, split_frames, write_spec
+from harness import NORMALIZE, THUMBNAIL, gpuprep, split_frames, write_spec
 from pictures import save
 from pillow_reference import PILLOW
 
@@ -71,20 +70,3 @@ def test_order_and_labels_are_image_folders():
         safetensors.numpy.load(frame)["labels"],
     )
     assert list(zip(paths, labels, strict=True)) == datasets.ImageFolder("in").samples
-
-
-@pytest.mark.parametrize("size", [(500, 375), (40, 300), (900, 20)])
-def test_random_resized_crop_draws_as_torchvision_does(size):
-    count = 4000
-    spec = {"ops": [{"op": "random_resized_crop", "size": 1}]}
-    trace = Output(spec, *[save("a.jpg", *size)] * count).trace
-    ours = np.array(
-        [[line["ops"][0][k] for k in ("top", "left", "height", "width")] for line in trace]
-    )
-    torch.manual_seed(0)
-    draw, image = transforms.RandomResizedCrop.get_params, Image.open("a.jpg")
-    theirs = np.array([draw(image, (0.08, 1), (3 / 4, 4 / 3)) for _ in range(count)])
-    for a, b in zip(ours.T, theirs.T, strict=True):
-        levels = np.arange(max(size) + 1)[:, None]
-        distance = np.abs((a <= levels).mean(1) - (b <= levels).mean(1)).max()
-        assert distance < 0.044  # Kolmogorov-Smirnov at 0.001

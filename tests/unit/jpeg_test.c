@@ -77,14 +77,14 @@ static Rect random_region(Size size, Random *random) {
 
 static const Plan *plan_region(Size size, Rect region) {
     static Plan plan;
-    static ValueTable values;
+    static Step store;
     Size kept = {region.width, region.height};
     plan.source_size = size;
+    plan.steps = &store;
     plan.step_count = 1;
     plan.steps[0] = (Step){.kind = STEP_STORE, .size = kept, .remap = remap_identity(size)};
     plan.steps[0].remap.origin = (Point){region.x, region.y};
     plan.tensor = (TensorType){DTYPE_UINT8, LAYOUT_HWC, 3, kept};
-    plan.values = &values;
     cr_assert(plan_narrow(&plan, UINT64_MAX, &(Error){0}));
     return &plan;
 }

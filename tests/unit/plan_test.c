@@ -22,38 +22,79 @@ static bool decode_noise(const Image *image, const DecodeRequest *request, Error
 
 static const Codec NOISE = {.decode = decode_noise};
 
-static void add_random_op(Text *text, Random *random) {
-    const char *filter = FILTER_NAMES[random_integer(random, 0, FILTER_LANCZOS)];
-    switch (random_integer(random, 0, 4)) {
-    case 0:
-        text_printf(text, "{'op':'resize','width':[1,70],'height':[1,70],'filter':'%s'}", filter);
-        break;
-    case 1:
-        text_add(text, "{'op':'crop','top':[-8,20],'left':[-8,20],'height':[1,40],'width':[1,40]}");
-        break;
-    case 2:
-        text_printf(text, "{'op':'flip','direction':'%s'}",
-                    random_integer(random, 0, 1) ? "vertical" : "horizontal");
-        break;
-    case 3:
-        text_printf(text,
-                    "{'op':'random_resized_crop','width':[1,600],'height':[1,50],'filter':'%s'}",
-                    filter);
-        break;
-    default:
-        text_add(text, "{'op':'center_crop','width':[1,50],'height':[1,50]}");
-    }
+// Ranges make every sample differ. None of these changes the number of channels or needs three.
+static const char *const PIXEL_OPS[] = {
+    "'resize','width':[1,70],'height':[1,70],'filter':'nearest'",
+    "'resize','width':[1,70],'height':[1,70],'filter':'box'",
+    "'resize','width':[1,70],'height':[1,70],'filter':'lanczos'",
+    "'random_resized_crop','width':[1,600],'height':[1,50]",
+    "'random_resized_crop','width':[1,60],'height':[1,50],'filter':'bicubic'",
+    "'letterbox','width':[1,50],'height':[1,50],'filter':'hamming','fill':9",
+    "'crop','top':[-8,20],'left':[-8,20],'height':[1,40],'width':[1,40]",
+    "'center_crop','width':[1,50],'height':[1,50]",
+    "'random_crop','width':[1,50],'height':[1,50],'pad_if_needed':true,'padding_mode':'symmetric'",
+    "'pad','padding':[1,0,30,7],'mode':'reflect'",
+    "'pad','padding':[2,5],'mode':'edge'",
+    "'pad','padding':3,'fill':200",
+    "'flip'",
+    "'flip','direction':'vertical'",
+    "'rotate','angle':90,'expand':true",
+    "'rotate','angle':[-180,180],'expand':true",
+    "'rotate','angle':[-30,30],'filter':'bilinear','fill':77",
+    "'affine','scale':[0.3,3],'translate_x':[-0.3,0.3]",
+    "'affine','angle':[-90,90],'scale':[0.5,2],'shear_y':[-30,30],'filter':'bicubic'",
+    "'color_jitter','brightness':0.5,'contrast':0.5,'saturation':0.9,'hue':0.4",
+    "'rand_augment','num_ops':3,'magnitude':[0,30]",
+    "'trivial_augment','filter':'bilinear'",
+    "'gamma','gamma':[0.2,4]",
+    "'invert'",
+    "'equalize'",
+    "'autocontrast'",
+    "'grayscale','p':0.5",
+    "'sharpness','factor':[0,3]",
+    "'gaussian_blur','sigma':[0.1,4]",
+    "'convolve','kernel':[[0.3,-0.2,0.1,0.4],[0.11,0.7,-0.3,0]]",
+    "'noise','sigma':[0,0.3]",
+    "'one_of','ops':[{'op':'solarize','threshold':[0,255]},{'op':'posterize','bits':[0,8]}]",
+};
+
+static const char *const COLOUR_OPS[] = {
+    "'convert','to':'hsv'",
+    "'convert','to':'ycbcr'",
+    "'convert','to':'bgr'",
+    "'convert','to':'rgb'",
+    "'color_matrix','matrix':[[0.3,0.5,0.2,9],[0,1.1,0,0],[-1,1,1,0.5]]",
+};
+
+// In this order, each by chance. All but the first need a float dtype.
+static const char *const LAST_OPS[] = {
+    "'random_erase','value':3,'p':1",
+    "'normalize','mean':0.4,'std':0.2",
+    "'standardize'",
+    "'random_erase','value':'random'",
+};
+
+static bool by_chance(Random *random, int32_t one_in) {
+    return random_integer(random, 1, one_in) == 1;
 }
 
 static void describe_random_spec(Text *text, Random *random) {
+    bool gray = by_chance(random, 4);
+    Dtype dtype = (Dtype)random_integer(random, 0, DTYPE_INT32);
     text_printf(text, "{'input':{'mode':'%s'},'output':{'dtype':'%s','layout':'%s'},'ops':[",
-                random_integer(random, 0, 3) ? "rgb" : "gray",
-                DTYPE_NAMES[random_integer(random, 0, DTYPE_INT32)],
+                gray ? "gray" : "rgb", DTYPE_NAMES[dtype],
                 LAYOUT_NAMES[random_integer(random, 0, 1)]);
-    for (int left = random_integer(random, 0, 5); left; left--) {
-        add_random_op(text, random);
-        text_add(text, left > 1 ? "," : "");
-    }
+    for (int left = random_integer(random, 0, 6); left; left--)
+        text_printf(text, "{'op':%s},",
+                    !gray && by_chance(random, 7)
+                        ? COLOUR_OPS[random_integer(random, 0, COUNT_OF(COLOUR_OPS) - 1)]
+                        : PIXEL_OPS[random_integer(random, 0, COUNT_OF(PIXEL_OPS) - 1)]);
+    if (!gray && by_chance(random, 10))
+        text_add(text, "{'op':'convert','to':'lab'},");
+    for (size_t i = 0; i < (dtype_is_float(dtype) ? COUNT_OF(LAST_OPS) : 1); i++)
+        if (by_chance(random, 4))
+            text_printf(text, "{'op':%s},", LAST_OPS[i]);
+    text->length -= text->bytes[text->length - 1] == ',';
     text_add(text, "]}");
 }
 
@@ -72,7 +113,7 @@ static void check_everywhere(ClEngine *engine, const Image *image, const Plan *p
 
 Test(plan, random_op_lists_give_the_same_bytes_everywhere) {
     ClEngine *engine = start_test_engine();
-    for (uint64_t seed = 0; seed < 600; seed++) {
+    for (uint64_t seed = 0; seed < 2000; seed++) {
         SampleKey key = {.seed = seed};
         Random random = random_start(key, 0);
         Text text = {0};
@@ -80,6 +121,9 @@ Test(plan, random_op_lists_give_the_same_bytes_everywhere) {
         Error error;
         describe_random_spec(&text, &random);
         cr_assert(parse_quoted(&spec, text.bytes, &error), "%s", error.text);
+        spec.result = seed % 16 == 1   ? RESULT_HISTOGRAM
+                      : seed % 16 == 2 ? RESULT_PICTURE
+                                       : RESULT_TENSOR;
         Image image = {.codec = &NOISE};
         image.size.width = random_integer(&random, 1, seed % 10 ? 60 : 1200);
         image.size.height = random_integer(&random, 1, 90);
@@ -98,6 +142,22 @@ Test(plan, random_op_lists_give_the_same_bytes_everywhere) {
         text_free(&text);
     }
     cl_engine_stop(engine);
+}
+
+Test(plan, tables_compose_and_the_last_joins_the_store) {
+    Spec spec;
+    Error error;
+    cr_assert(parse_quoted(
+        &spec,
+        "{'ops':[{'op':'invert'},{'op':'flip'},{'op':'gamma','gamma':2},{'op':'hue','shift':0.1},"
+        "{'op':'brightness','factor':2},{'op':'posterize','bits':3}]}",
+        &error));
+    Planner *planner = planner_create(&spec);
+    Plan *plan = planner_lower(planner, (Size){9, 9}, 1, (SampleKey){0}, NULL, &error);
+    plan_fuse(plan);
+    cr_assert_eq(plan->step_count, 3); // a table, the hue and the store
+    planner_destroy(planner);
+    spec_free(&spec);
 }
 
 Test(plan, crops_and_flips_cost_nothing_and_narrow_the_source) {

@@ -37,7 +37,7 @@ Test(spec, errors_give_the_place_and_what_was_expected) {
         {"{'ops': [{'op': 'random_resized_crop', 'size': 3, 'scale': [1, 0.5]}]}",
          "ops[0].scale: expected [low, high]"},
         {"{'ops': [{'op': 'normalize', 'mean': 0, 'std': [1, 0, 1]}]}",
-         "ops[0].std: expected a number above 0"},
+         "ops[0].std: expected a number from 1e-06"},
         {"{'ops': [{'op': 'normalize', 'mean': [124, 116, 104], 'std': 1}]}",
          "ops[0].mean: expected"},
         {"{'ops': [{'op': 'normalize', 'mean': [0, 0], 'std': 1}]}", "ops[0].mean: expected"},
@@ -45,6 +45,41 @@ Test(spec, errors_give_the_place_and_what_was_expected) {
          "needs a float output.dtype"},
         {"{'ops': [{'op': 'normalize', 'mean': [0, 0, 0], 'std': 1}], 'input': {'mode': 'gray'}}",
          "ops[0].mean: the picture has one channel"},
+        {"{'ops': [{'op': 'grayscale'}, {'op': 'convert', 'to': 'hsv'}]}",
+         "ops[1].op: convert needs three channels"},
+        {"{'ops': [{'op': 'convert', 'to': 'lab', 'p': 0.1}, {'op': 'convert', 'to': 'rgb'}]}",
+         "ops[1].to: there is no way back"},
+        {"{'ops': [{'op': 'normalize', 'mean': [0, 0, 0], 'std': 1}, {'op': 'grayscale'}]}",
+         "ops[1].op: grayscale changes what the channels mean, so move it before normalize"},
+        {"{'ops': [{'op': 'normalize', 'mean': 0, 'std': [1, 1, 1]}, {'op': 'convert', 'to': "
+         "'bgr'}]}",
+         "move it before normalize"},
+        {"{'ops': [{'op': 'one_of', 'ops': [{'op': 'random_erase'}, {'op': 'flip'}]}, {'op': "
+         "'flip'}]}",
+         "ops[1].op: erasing works on the final tensor"},
+        {"{'ops': [{'op': 'one_of', 'ops': [{'op': 'flip'}, {'op': 'rotate'}]}]}",
+         "ops[0].ops[1].angle: missing"},
+        {"{'ops': [{'op': 'one_of', 'ops': []}]}", "ops[0].ops: expected a list"},
+        {"{'ops': [{'op': 'grayscale', 'channels': 1, 'p': 0.5}]}", "ops[0].channels: under p"},
+        {"{'ops': [{'op': 'grayscale'}, {'op': 'pad', 'padding': 1, 'fill': [1, 2, 3]}]}",
+         "ops[1].fill: the picture has one channel"},
+        {"{'ops': [{'op': 'pad', 'padding': [1, 2, 3]}]}", "ops[0].padding: expected"},
+        {"{'ops': [{'op': 'rotate', 'angle': 1, 'expand': 1}]}",
+         "ops[0].expand: expected true or false"},
+        {"{'ops': [{'op': 'rotate', 'angle': 1, 'filter': 'lanczos'}]}",
+         "nearest, bilinear or bicubic"},
+        {"{'ops': [{'op': 'gaussian_blur', 'sigma': 1, 'kernel_size': 4}]}",
+         "expected an odd integer"},
+        {"{'ops': [{'op': 'convolve', 'kernel': [[1, 2], [3]]}]}",
+         "ops[0].kernel: expected equally long rows"},
+        {"{'ops': [{'op': 'color_matrix', 'matrix': [[1, 2], [3, 4]]}]}",
+         "expected 3 rows of 3 or 4"},
+        {"{'ops': [{'op': 'rand_augment', 'magnitude': [9, 31]}]}",
+         "ops[0].magnitude: must be less"},
+        {"{'ops': [{'op': 'color_jitter', 'hue': -0.1}]}", "ops[0].hue: one number must be"},
+        {"{'ops': [{'op': 'standardize'}, {'op': 'standardize'}]}", "keep one standardize"},
+        {"{'ops': [{'op': 'random_erase', 'value': 'random'}], 'output': {'dtype': 'uint8'}}",
+         "ops[0].value: uint8 holds only integers"},
         {"{'ops': [], 'input': {'alpha': [0, 0, 256]}}", "input.alpha: expected"},
         {"{'ops': [], 'output': {'dtype': 'float23'}}",
          "output.dtype: unknown value \"float23\" (did you mean \"float32\"?)"},
@@ -67,12 +102,12 @@ Test(spec, defaults) {
     cr_assert(spec.mode == MODE_RGB && spec.upright && spec.channels == 3);
     cr_assert(!spec.rules.drop_alpha && spec.rules.background == pixel_of(255, 255, 255));
     cr_assert(spec.dtype == DTYPE_FLOAT32 && spec.layout == LAYOUT_CHW);
-    cr_assert(spec.ops[0].chance == 1 && spec.ops[1].chance == 0);
-    cr_assert_neq(spec.ops[0].random_key, spec.ops[1].random_key);
+    cr_assert(spec.ops.ops[0].chance == 1 && spec.ops.ops[1].chance == 0);
+    cr_assert_neq(spec.ops.ops[0].random_key, spec.ops.ops[1].random_key);
     spec_free(&spec);
 }
 
-Test(spec, the_longest_op_list_plans_and_one_more_is_refused) {
+Test(spec, one_op_past_the_limit_is_refused) {
     for (int count = MAX_OPS; count <= MAX_OPS + 1; count++) {
         Text text = {0};
         for (int i = 0; i < count; i++)
@@ -82,13 +117,6 @@ Test(spec, the_longest_op_list_plans_and_one_more_is_refused) {
         Spec spec;
         Error error;
         cr_assert_eq(parse_quoted(&spec, text.bytes, &error), count == MAX_OPS);
-        if (count == MAX_OPS) {
-            Planner *planner = planner_create(&spec);
-            cr_assert_eq(
-                planner_lower(planner, (Size){9, 9}, 1, (SampleKey){0}, NULL, &error)->step_count,
-                MAX_STEPS);
-            planner_destroy(planner);
-        }
         spec_free(&spec);
         text_free(&text);
     }

@@ -1,21 +1,17 @@
-#include "ops/builtin.h"
+#include "ops/builtin/builtin.h"
 
 enum { DIRECTION };
 enum { HORIZONTAL, VERTICAL };
-enum { EXIF_MIRRORED = 2, EXIF_FLIPPED = 4 };
 
 static const Param PARAMS[] = {
     [DIRECTION] = {"direction", "Horizontal swaps left and right.", "\"horizontal\"",
-                   (const char *const[]){"horizontal", "vertical", NULL}, .kind = PARAM_CHOICE},
+                   WORDS("horizontal", "vertical"), .kind = PARAM_CHOICE},
     {0},
 };
 
 static bool lower(const Op *op, Lowering *lowering, Error *error) {
     (void)error;
-    Size size = lowering->size;
-    bool horizontal = op->values[DIRECTION].choice == HORIZONTAL;
-    Remap remap = remap_orientation(horizontal ? EXIF_MIRRORED : EXIF_FLIPPED, &size);
-    lower_remap(lowering, remap, size);
+    lower_turn(lowering, op->values[DIRECTION].choice == HORIZONTAL ? TURN_MIRROR : TURN_FLIP);
     return true;
 }
 

@@ -1,10 +1,8 @@
-#include "ops/builtin.h"
+#include "ops/builtin/builtin.h"
 
 #include <math.h>
 
 enum { TOP, LEFT, HEIGHT, WIDTH };
-
-#define OFFSET_LIMITS .whole = true, .min = -PARAM_MAX_SIDE, .max = PARAM_MAX_SIDE
 
 static const Param CROP_PARAMS[] = {
     [TOP] = {"top", "The first row.", OFFSET_LIMITS, .required = true},
@@ -22,17 +20,12 @@ Op crop_op(Rect rect) {
                  [WIDTH] = value_of_number(rect.width)}};
 }
 
-static void lower_window(Lowering *lowering, Point corner, Size size) {
-    Remap remap = remap_identity(lowering->size);
-    remap.origin = corner;
-    lower_remap(lowering, remap, size);
-}
-
 static bool lower_crop(const Op *op, Lowering *lowering, Error *error) {
     (void)error;
     const Value *values = op->values;
-    lower_window(lowering, (Point){value_integer(values[LEFT]), value_integer(values[TOP])},
-                 (Size){value_integer(values[WIDTH]), value_integer(values[HEIGHT])});
+    Rect window = {value_integer(values[LEFT]), value_integer(values[TOP]),
+                   value_integer(values[WIDTH]), value_integer(values[HEIGHT])};
+    lower_window(lowering, window, BORDER_CONSTANT, 0);
     return true;
 }
 
@@ -45,7 +38,7 @@ enum { ROUND_EVEN, ROUND_DOWN };
 static const Param CENTER_CROP_PARAMS[] = {
     SIZE_PARAMS("One number is a square."),
     [ROUND] = {"round", "Where an odd margin goes: even is torchvision, down is Hugging Face.",
-               "\"even\"", (const char *const[]){"even", "down", NULL}, .kind = PARAM_CHOICE},
+               "\"even\"", WORDS("even", "down"), .kind = PARAM_CHOICE},
     {0},
 };
 
@@ -60,9 +53,10 @@ static bool lower_center_crop(const Op *op, Lowering *lowering, Error *error) {
     (void)error;
     Size size = size_read(op);
     int rounding = op->values[ROUND].choice;
-    Point corner = {centred_offset(lowering->size.width, size.width, rounding),
-                    centred_offset(lowering->size.height, size.height, rounding)};
-    lower_window(lowering, corner, size);
+    Rect window = {centred_offset(lowering->size.width, size.width, rounding),
+                   centred_offset(lowering->size.height, size.height, rounding), size.width,
+                   size.height};
+    lower_window(lowering, window, BORDER_CONSTANT, 0);
     return true;
 }
 

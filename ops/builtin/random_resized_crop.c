@@ -1,4 +1,4 @@
-#include "ops/builtin.h"
+#include "ops/builtin/builtin.h"
 
 #include <math.h>
 
@@ -9,9 +9,8 @@ static const Param PARAMS[] = {
     SIZE_PARAMS("Of the result. One number is a square."),
     [SCALE] = {"scale", "The crop's share of the picture's area.", "[0.08, 1]",
                .kind = PARAM_INTERVAL, .min = 0, .max = 100},
-    [RATIO] = {"ratio", "The crop's width over its height, drawn on a log scale.",
-               "[0.75, 1.3333333333333333]", .kind = PARAM_INTERVAL, .above_min = true, .min = 0,
-               .max = 1000},
+    [RATIO] = RATIO_PARAM("The crop's width over its height, drawn on a log scale.",
+                          "[0.75, 1.3333333333333333]"),
     [FILTER] = FILTER_PARAM,
     {0},
 };
@@ -29,25 +28,20 @@ static Rect central_rect(Size size, const double ratio[2]) {
 }
 
 static Rect draw_rect(const Op *op, Size size, Random *random) {
-    const double *scale = op->values[SCALE].numbers, *ratio = op->values[RATIO].numbers;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        double area = (double)size.width * size.height * random_uniform(random, scale[0], scale[1]);
-        double shape = exp(random_uniform(random, log(ratio[0]), log(ratio[1])));
-        double width = nearbyint(sqrt(area * shape)), height = nearbyint(sqrt(area / shape));
-        if (width >= 1 && width <= size.width && height >= 1 && height <= size.height) {
-            Rect rect = {.width = (int32_t)width, .height = (int32_t)height};
-            rect.y = random_integer(random, 0, size.height - rect.height);
-            rect.x = random_integer(random, 0, size.width - rect.width);
-            return rect;
-        }
+        double sides[2];
+        sides_draw(size, op->values[SCALE], op->values[RATIO], random, sides);
+        if (sides[0] >= 1 && sides[0] <= size.width && sides[1] >= 1 && sides[1] <= size.height)
+            return place_draw(size, (Size){(int32_t)sides[0], (int32_t)sides[1]}, random);
     }
-    return central_rect(size, ratio);
+    return central_rect(size, op->values[RATIO].numbers);
 }
 
-static size_t expand(const Op *op, Size size, Random *random, Op *ops) {
-    ops[0] = crop_op(draw_rect(op, size, random));
-    ops[1] = resize_op(size_read(op), (Filter)op->values[FILTER].choice);
-    return 2;
+static bool expand(const Op *op, Expansion *expansion, Error *error) {
+    (void)error;
+    expansion_add(expansion, crop_op(draw_rect(op, expansion->picture->size, expansion->random)));
+    expansion_add(expansion, resize_op(size_read(op), (Filter)op->values[FILTER].choice));
+    return true;
 }
 
 const OpType RANDOM_RESIZED_CROP_OP = {

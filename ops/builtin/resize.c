@@ -1,5 +1,5 @@
 #include "base/util.h"
-#include "ops/builtin.h"
+#include "ops/builtin/builtin.h"
 
 #include <math.h>
 
@@ -23,7 +23,7 @@ static bool is_exact(const Op *op) {
            op->values[SIZE_AS_HEIGHT].count;
 }
 
-static bool check(const Op *op, OpContext *context, Error *error) {
+static bool check(Op *op, OpContext *context, Error *error) {
     Value size = op->values[SIZE], max_size = op->values[MAX_SIZE];
     if (!max_size.count)
         return size_check(op, context, error);
@@ -46,33 +46,11 @@ static bool keep_aspect(const Op *op, Size from, Size *to, Error *error) {
         shorter = fmax(floor(max_size.numbers[0] * shorter / longer), 1);
         longer = max_size.numbers[0];
     }
-    if (longer > PLAN_MAX_SIDE)
-        return FAIL(error, "resizing %dx%d would make a side of %.0f pixels; set max_size",
-                    from.width, from.height, longer);
+    if (!lowering_check_size(shorter, longer, error))
+        return false;
     *to = from.width <= from.height ? (Size){(int32_t)shorter, (int32_t)longer}
                                     : (Size){(int32_t)longer, (int32_t)shorter};
     return true;
-}
-
-// The picture is rounded to 8 bits between the passes, so their order shows in the result.
-static bool is_vertical_first(Size from, Size to, int pillow_version) {
-    int64_t rows_lost = from.height - to.height, columns_lost = from.width - to.width;
-    if (rows_lost <= 0)
-        return false;
-    return pillow_version >= 13 ? rows_lost > 2 * columns_lost
-                                : from.height > 100 * (int64_t)from.width;
-}
-
-static void lower_pass(Lowering *lowering, Filter filter, bool vertical, Size target) {
-    Size from = lowering->size;
-    Size to = vertical ? (Size){from.width, target.height} : (Size){target.width, from.height};
-    if (to.width == from.width && to.height == from.height)
-        return;
-    Resample resample = {.filter = filter,
-                         .vertical = vertical,
-                         .window = rect_of(from),
-                         .length = vertical ? to.height : to.width};
-    lower_step(lowering, (Step){.kind = STEP_RESAMPLE, .size = to, .resample = resample});
 }
 
 static bool lower(const Op *op, Lowering *lowering, Error *error) {
@@ -81,10 +59,7 @@ static bool lower(const Op *op, Lowering *lowering, Error *error) {
         size = size_read(op);
     else if (!keep_aspect(op, lowering->size, &size, error))
         return false;
-    Filter filter = lowering->nearest_only ? FILTER_NEAREST : (Filter)op->values[FILTER].choice;
-    bool vertical = is_vertical_first(lowering->size, size, lowering->pillow_version);
-    lower_pass(lowering, filter, vertical, size);
-    lower_pass(lowering, filter, !vertical, size);
+    lower_resize(lowering, size, (Filter)op->values[FILTER].choice);
     return true;
 }
 

@@ -1,0 +1,136 @@
+#include "cli/image_commands.h"
+
+#include "base/util.h"
+#include "cli/console.h"
+#include "cli/signals.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define OPTION(field) .offset = offsetof(ImageSettings, options.field)
+
+// What decides a plan. Executors index a picture with 31 bits, hence the largest --max-pixels.
+const Flag DRAW_FLAGS[] = {
+    {"seed", "N", "Decides the random draws (default: 0).", FLAG_NUMBER, OPTION(key.seed), 0,
+     UINT64_MAX},
+    {"epoch", "N", "Gives other draws for each epoch (default: 0).", FLAG_NUMBER, OPTION(key.epoch),
+     0, INT64_MAX},
+    {"view", "N", "Gives other draws for each view of an image (default: 0).", FLAG_NUMBER,
+     OPTION(key.view), 0, INT64_MAX},
+    {"max-pixels", "N", "Refuse larger pictures (default: 268435456).", FLAG_NUMBER,
+     OPTION(max_pixels), 1, 2000000000},
+    {0},
+};
+
+const Flag IMAGE_FLAGS[] = {
+    {"list", "FILE", "An input: on each line a path, and optionally a tab and a label.",
+     .kind = FLAG_INPUT},
+    {"device", "D", "auto (default), cpu, gpu, opencl or opencl:N; also GPUPREP_DEVICE.", FLAG_TEXT,
+     .offset = offsetof(ImageSettings, device)},
+    {"on-error", "P", "For a bad image: report (default), skip or stop.", FLAG_CHOICE,
+     OPTION(on_error), .choices = WORDS("report", "skip", "stop")},
+    {"threads", "N", "Worker threads (default: this process's share of the cores).", FLAG_NUMBER,
+     OPTION(threads), 1, 1024},
+    {"memory", "SIZE", "Ceiling on host buffers (default: a quarter, at most 4G).", FLAG_BYTES,
+     OPTION(memory)},
+    {"device-memory", "SIZE", "Ceiling on device buffers (default: an eighth, at most 8G).",
+     FLAG_BYTES, OPTION(device_memory)},
+    {0},
+};
+
+static bool take_operand(void *context, const Flag *flag, const char *text, Error *error) {
+    (void)error;
+    ImageSettings *settings = context;
+    if (!flag && settings->spec_is_operand && !settings->spec_path)
+        settings->spec_path = text;
+    else
+        settings->inputs[settings->options.input_count++] = (Input){text, flag != NULL};
+    return true;
+}
+
+bool image_command_start(const Command *command, int argc, char **argv, ImageSettings *settings,
+                         Error *error) {
+    signals_watch();
+    settings->options.inputs = settings->inputs = allocate_zeroed((size_t)argc, sizeof(Input));
+    if (!flags_parse(command, argc, argv, settings, take_operand, error))
+        return false;
+    if (!settings->options.input_count || (settings->spec_is_operand && !settings->spec_path))
+        return REFUSE(error, "%s needs %simages: gpuprep %s %simages/", command->name,
+                      settings->spec_is_operand ? "a spec and " : "", command->name,
+                      settings->spec_is_operand ? "pipeline.json " : "");
+    const char *device = settings->device ? settings->device : getenv("GPUPREP_DEVICE");
+    if (device && *device && !device_choice_parse(device, &settings->options.device, error))
+        return FAIL_AT(error, settings->device ? "--device" : "GPUPREP_DEVICE");
+    return settings->spec_path ? spec_load(&settings->spec, settings->spec_path, error)
+                               : spec_parse(&settings->spec, "{\"ops\": []}", error);
+}
+
+static void say_warning(const char *message) {
+    console_say("warning: %s", message);
+}
+
+static void say_bad_image(const char *path, const char *reason) {
+    console_say("bad image %s: %s", path, reason);
+}
+
+const RunObserver CONSOLE_OBSERVER = {say_warning, say_bad_image, console_show_progress};
+
+static void say_counts(const RunSummary *summary) {
+    const struct {
+        size_t count;
+        const char *what;
+    } counts[] = {
+        {summary->classes, summary->classes == 1 ? "class" : "classes"},
+        {summary->bad, "bad"},
+        {summary->turned, "turned upright"},
+        {summary->flattened, "flattened from transparency"},
+        {summary->narrowed, "narrowed from 16 bits"},
+        {summary->other_files,
+         summary->other_files == 1 ? "other file ignored" : "other files ignored"},
+    };
+    Text line = {0};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i].count) {
+            text_add(&line, line.length ? ", " : "");
+            text_add_count(&line, counts[i].count);
+            text_printf(&line, " %s", counts[i].what);
+        }
+    if (line.length)
+        console_say("%s", line.bytes);
+    text_free(&line);
+}
+
+static void say_summary(const RunSummary *summary, const char *outcome) {
+    Text line = {0};
+    text_add_count(&line, summary->images);
+    console_say("%s image%s, %s", line.bytes, summary->images == 1 ? "" : "s", outcome);
+    say_counts(summary);
+
+    line.length = 0;
+    text_printf(&line, "device: %s, %d thread%s", summary->device, summary->threads,
+                summary->threads == 1 ? "" : "s");
+    if (summary->processed_on_device) {
+        text_add(&line, "; ");
+        text_add_count(&line, summary->processed_on_device);
+        text_add(&line, " processed and ");
+        text_add_count(&line, summary->decoded_on_device);
+        text_add(&line, " decoded on the device");
+    }
+    console_say("%s%s%s", line.bytes, summary->device_note[0] ? "; " : "", summary->device_note);
+    text_free(&line);
+}
+
+int image_command_finish(ImageSettings *settings, bool done, const char *outcome,
+                         const Error *error) {
+    const RunSummary *summary = &settings->summary;
+    if (done)
+        say_summary(summary, outcome);
+    int code = !done                                                           ? command_fail(error)
+               : summary->bad && settings->options.on_error == ON_ERROR_REPORT ? EXIT_BAD_IMAGES
+                                                                               : EXIT_DONE;
+    if (summary->must_exit_abruptly)
+        _exit(code);
+    spec_free(&settings->spec);
+    free(settings->inputs);
+    return code;
+}

@@ -1,0 +1,14 @@
+// NumPy's .npy format.
+#pragma once
+
+#include "base/text.h"
+#include "ops/tensor.h"
+
+// Room for any shape, so that a header can be written again once the rows are counted.
+enum { NPY_HEADER_BYTES = 128 };
+
+bool npy_check_dtype(Dtype dtype, Error *error);
+const char *npy_descriptor(Dtype dtype);
+
+// `shape` is what stands between the brackets of the tuple.
+void npy_add_header(Text *text, const char *descriptor, const char *shape);

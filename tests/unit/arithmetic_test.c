@@ -1,0 +1,44 @@
+// The integer and float forms, against the doubles that they stand in for.
+#include "ops/arithmetic/measure.h"
+#include "ops/tables.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+
+Test(arithmetic, autocontrast_has_the_rounding_of_doubles_for_every_range) {
+    size_t wrong = 0, short_of_whole = 0;
+    for (int32_t lowest = 0; lowest < 255; lowest++)
+        for (int32_t highest = lowest + 1; highest < 256; highest++)
+            for (int32_t level = 0; level < 256; level++) {
+                double scale = 255.0 / (highest - lowest);
+                int32_t expected = clamp_int((int32_t)(level * scale + -lowest * scale), 0, 255);
+                wrong += stretched_level(level, lowest, highest) != (uint32_t)expected;
+                short_of_whole += level == highest && expected == 254;
+            }
+    cr_assert(wrong == 0 && short_of_whole > 0, "%zu wrong", wrong);
+}
+
+Test(arithmetic, roots_are_nearly_exact) {
+    for (int step = -400; step < 400; step++) {
+        float value = (float)pow(1.07, step);
+        cr_assert_float_eq(inverse_square_root(value) * sqrt((double)value), 1, 2e-7);
+        cr_assert_float_eq(cube_root(value) / cbrt((double)value), 1, 1e-6);
+    }
+}
+
+Test(arithmetic, gaussians_have_the_right_moments_and_no_pattern) {
+    enum { COUNT = 1 << 20 };
+    const float *quantiles = table_of_gaussian_quantiles().bytes;
+    double sum = 0, squares = 0, fourths = 0, with_next = 0, with_other_seed = 0;
+    for (uint32_t i = 0; i < COUNT; i++) {
+        double value = gaussian(quantiles, 7, i);
+        sum += value;
+        squares += value * value;
+        fourths += pow(value, 4);
+        with_next += value * gaussian(quantiles, 7, i + 1);
+        with_other_seed += value * gaussian(quantiles, 8, i);
+    }
+    cr_assert(fabs(sum) < 0.004 * COUNT && fabs(squares / COUNT - 1) < 0.005 &&
+              fabs(fourths / COUNT - 3) < 0.05);
+    cr_assert(fabs(with_next) < 0.004 * COUNT && fabs(with_other_seed) < 0.004 * COUNT);
+}
