@@ -99,7 +99,7 @@ lint:
 	+@$(REMAKE) $(BUILD)/kernels.cl
 	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES) $(wildcard */*.h ops/*/*.h tests/*/*.h bench/*.c cl/kernels/*)
 	printf '%s\n' $(C_FILES) | xargs -P $$(nproc) -I{} clang-tidy --quiet {} -- $(PROJECT_FLAGS) -mavx2
-	clang-tidy --quiet --config-file=cl/.clang-tidy-kernels $(BUILD)/kernels.cl -- -cl-std=CL1.2 -D__OPENCL_VERSION__=120
+	clang-tidy --quiet --config-file=cl/.clang-tidy-kernels $(BUILD)/kernels.cl -- -cl-std=CL1.2 -D__OPENCL_VERSION__=120 -pedantic-errors
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy bench samples

@@ -53,18 +53,20 @@ static int add_file(Decoder *decoder, nvjpegJpegStream_t header, int slot, const
     size_t length;
     unsigned char *bytes = read_file(path, &length);
     int declined = 1;
-    unsigned width, height;
     if (nvjpegJpegStreamParseHeader(decoder->library, bytes, length, header) ||
         nvjpegDecodeBatchedSupported(decoder->library, header, &declined) || declined) {
         free(bytes);
         return 0;
     }
-    REQUIRE(nvjpegJpegStreamGetFrameDimensions(header, &width, &height));
+    int components, widths[NVJPEG_MAX_COMPONENT], heights[NVJPEG_MAX_COMPONENT];
+    nvjpegChromaSubsampling_t sampling;
+    REQUIRE(nvjpegGetImageInfo(decoder->library, bytes, length, &components, &sampling, widths,
+                               heights));
     decoder->files[slot] = bytes;
     decoder->lengths[slot] = length;
     nvjpegImage_t *picture = &decoder->pictures[slot];
-    picture->pitch[0] = (3 * (size_t)width + 255) / 256 * 256;
-    REQUIRE(cudaMalloc((void **)&picture->channel[0], picture->pitch[0] * height));
+    picture->pitch[0] = (3 * (size_t)widths[0] + 255) / 256 * 256;
+    REQUIRE(cudaMalloc((void **)&picture->channel[0], picture->pitch[0] * (size_t)heights[0]));
     return 1;
 }
 

@@ -114,8 +114,12 @@ static void narrow_span(WarpRow *row, const Line *line, double bound, bool wante
         row->end = starts_well ? row->end : row->first;
         return;
     }
-    while (high - low > 1) {
-        int32_t middle = low + (high - low) / 2;
+    // The first two probes are where the crossing should be, and are nearly always enough.
+    double from = line_at(line, low),
+           crossing = low + (bound - from) / (line_at(line, high) - from) * (high - low);
+    for (int32_t probe = 0; high - low > 1; probe++) {
+        int32_t middle = probe < 2 ? clamp_int((int32_t)crossing + probe, low + 1, high - 1)
+                                   : low + (high - low) / 2;
         bool like_start = ((line_at(line, middle) >= bound) == wanted) == starts_well;
         low = like_start ? middle : low;
         high = like_start ? high : middle;

@@ -8,20 +8,20 @@
 
 // The numbers that each kind takes, and how to say so.
 static const struct {
-    bool bare;        // a number outside any list
     unsigned lengths; // of lists: one bit for each
+    bool bare;        // a number outside any list
     bool ordered;
     const char *before, *after;
 } FORMS[] = {
-    [PARAM_NUMBER] = {true, 1 << 2, true, "", ", or [low, high] to draw one"},
-    [PARAM_CONSTANT] = {true, 0, false, "", ""},
-    [PARAM_SIZE] = {true, 1 << 1 | 1 << 2, false, "", ", or [height, width]"},
-    [PARAM_INTERVAL] = {false, 1 << 2, true, "[low, high], each ", ""},
-    [PARAM_SPREAD] = {true, 1 << 2, true, "", ", or [low, high]"},
-    [PARAM_CHANNELS] = {true, 1 << 1 | 1 << 3, false, "", ", or a list of one for each channel"},
-    [PARAM_SIDES] = {true, 1 << 1 | 1 << 2 | 1 << 4, false, "", ", or a list of two or four"},
-    [PARAM_POINT] = {false, 1 << 2, false, "[x, y], each ", ""},
-    [PARAM_GRID] = {false, 0, false, "equally long rows, each entry ", ""},
+    [PARAM_NUMBER] = {1 << 2, true, true, "", ", or [low, high] to draw one"},
+    [PARAM_CONSTANT] = {0, true, false, "", ""},
+    [PARAM_SIZE] = {1 << 1 | 1 << 2, true, false, "", ", or [height, width]"},
+    [PARAM_INTERVAL] = {1 << 2, false, true, "[low, high], each ", ""},
+    [PARAM_SPREAD] = {1 << 2, true, true, "", ", or [low, high]"},
+    [PARAM_CHANNELS] = {1 << 1 | 1 << 3, true, false, "", ", or a list of one for each channel"},
+    [PARAM_SIDES] = {1 << 1 | 1 << 2 | 1 << 4, true, false, "", ", or a list of two or four"},
+    [PARAM_POINT] = {1 << 2, false, false, "[x, y], each ", ""},
+    [PARAM_GRID] = {0, false, false, "equally long rows, each entry ", ""},
     [PARAM_CHOICE] = {.before = ""},
     [PARAM_BOOLEAN] = {.before = "true or false"},
     [PARAM_OPS] = {.before = "a list of ops"},

@@ -51,7 +51,7 @@ static bool read_section(const cJSON *root, SpecSection section, Value *values, 
 }
 
 static bool read_settings(Spec *spec, const cJSON *root, Error *error) {
-    Value top[MAX_PARAMS], input[MAX_PARAMS], output[MAX_PARAMS];
+    Value top[MAX_PARAMS] = {0}, input[MAX_PARAMS] = {0}, output[MAX_PARAMS] = {0};
     if (!params_check_keys(root, TOP_LEVEL_PARAMS, WORDS("input", "ops", "output"), error) ||
         !params_read(TOP_LEVEL_PARAMS, root, top, error) ||
         !read_section(root, SPEC_SECTIONS[INPUT], input, error) ||

@@ -1,13 +1,13 @@
 // The steps that make pictures. One launch does the nth step of every image, whatever its kind.
 
-// Runs the statement for each `x` and each of the work-item's rows `i`, and writes what it leaves
-// in `results[i]`. Past the bottom, `y` is the last row again, which keeps loads free of branches.
-#define FOR_EACH_PIXEL(...)                                                                        \
+// Writes the expression's value for each of the work-item's pixels (x, y). Past the bottom, `y` is
+// the last row again, which keeps loads free of branches.
+#define FOR_EACH_PIXEL(expression)                                                                 \
     for (int x = tile.left + tile.lane; x < tile.right; x += LANES) {                              \
         Pixel results[ROWS_PER_ITEM];                                                              \
         UNROLLED for (int i = 0; i < ROWS_PER_ITEM; i++) {                                         \
             int y = readable_row(tile, i);                                                         \
-            __VA_ARGS__;                                                                           \
+            results[i] = expression;                                                               \
         }                                                                                          \
         write_column(base, out, tile, x, results);                                                 \
     }
@@ -64,8 +64,7 @@ ALWAYS_INLINE void point_tile(__global uchar *base, __global const StepTask *tas
     __global const void *data = base + task->table;
 #define POINT_CASE(constant, name)                                                                 \
     case constant:                                                                                 \
-        FOR_EACH_PIXEL(Point at = {x, y};                                                          \
-                       results[i] = point_apply(constant, &op, data, source_at(in, x, y), at))     \
+        FOR_EACH_PIXEL(point_apply(constant, &op, data, source_at(in, x, y), (Point){x, y}))       \
         break;
     switch (op.kind) { POINT_KINDS(POINT_CASE) }
 }
@@ -77,8 +76,8 @@ ALWAYS_INLINE void warp_tile(__global uchar *base, __global const StepTask *task
     __global const int *columns = (__global const int *)(rows + out.region.height);
 #define WARP_CASE(constant)                                                                        \
     case constant:                                                                                 \
-        FOR_EACH_PIXEL(results[i] = warp_pixel(constant, op, rows[y - out.region.y], columns, in,  \
-                                               x - out.region.x))                                  \
+        FOR_EACH_PIXEL(                                                                            \
+            warp_pixel(constant, op, rows[y - out.region.y], columns, in, x - out.region.x))       \
         break;
     switch (op.kind) {
         WARP_CASE(WARP_NEAREST)
@@ -108,13 +107,13 @@ KERNEL(GROUP_SIZE) run_step(LAUNCH_ARGUMENTS) {
         warp_tile(base, task, in, out, tile);
     } else if (task->kind == TASK_REMAP) {
         Remap remap = task->op.remap;
-        FOR_EACH_PIXEL(results[i] = remap_pixel(remap, in, x, y))
+        FOR_EACH_PIXEL(remap_pixel(remap, in, x, y))
     } else if (task->op.convolve.sharpens) {
         ConvolveOp op = task->op.convolve;
-        FOR_EACH_PIXEL(results[i] = sharpen_pixel(op, in, x, y))
+        FOR_EACH_PIXEL(sharpen_pixel(op, in, x, y))
     } else {
         Size kernel_size = task->op.convolve.extent;
         __global const float *weights = (__global const float *)(base + task->table);
-        FOR_EACH_PIXEL(results[i] = convolve_pixel(kernel_size, weights, in, x, y))
+        FOR_EACH_PIXEL(convolve_pixel(kernel_size, weights, in, x, y))
     }
 }

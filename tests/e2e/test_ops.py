@@ -14,7 +14,7 @@ from pillow_reference import check
 
 @pytest.fixture
 def files(awkward):
-    """The longest ones would only make rotations slow. The last goes straight from the device's decoder to the op."""
+    """None is long, which would slow rotations. The last goes from decoder to op directly."""
     short = [path for path in awkward if max(Image.open(path).size) < 1000]
     return [*short, save("upright.jpg", 45, 38)]
 
