@@ -51,7 +51,7 @@ endif
 
 $(BUILD)/headers-found:
 	@mkdir -p $(@D)
-	@printf '#include <%s>\n' stdio.h cjson/cJSON.h jpeglib.h png.h zlib.h xxhash.h \
+	@printf '#include <%s>\n' stdio.h cjson/cJSON.h jpeglib.h jpegint.h png.h zlib.h xxhash.h \
 	    Random123/philox.h CL/cl_icd.h stb/stb_easy_font.h | $(CC) -DCL_TARGET_OPENCL_VERSION=120 $(CPPFLAGS) -E -x c - \
 	    >/dev/null || { echo 'A library is missing. On Debian or Ubuntu: tools/install build'; exit 1; }
 	@touch $@

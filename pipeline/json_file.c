@@ -7,18 +7,17 @@
 
 #define LONGEST_FILE MIB
 
-static bool refuse_syntax(const char *text, const char *stop, Error *error) {
+static void describe_syntax_error(const char *text, const char *stop, Error *error) {
     size_t line = 1, column = 1;
-    for (; text < stop; text++) {
-        line += *text == '\n';
-        column = *text == '\n' ? 1 : column + ((*text & 0xC0) != 0x80);
+    for (const char *at = text; at < stop; at++) {
+        line += *at == '\n';
+        column = *at == '\n' ? 1 : column + ((*at & 0xC0) != 0x80);
     }
-    if (!stop[strspn(stop, " \t\r\n")])
-        return REFUSE(error, "line %zu, column %zu: the JSON ends too early", line, column);
-    return REFUSE(error,
-                  "line %zu, column %zu: not valid JSON, which needs straight double quotes and "
-                  "allows no comments or trailing commas",
-                  line, column);
+    error_set_usage(
+        error, "line %zu, column %zu: not valid JSON; %s", line, column,
+        text[strspn(text, " \t\r\n")]
+            ? "look for a trailing comma, a comment, or a missing bracket or double quote"
+            : "the file is empty");
 }
 
 cJSON *json_parse_object(const char *text, Error *error) {
@@ -29,7 +28,7 @@ cJSON *json_parse_object(const char *text, Error *error) {
     if (root)
         error_set_usage(error, "expected an object, between { and }");
     else
-        refuse_syntax(text, stop, error);
+        describe_syntax_error(text, stop, error);
     cJSON_Delete(root);
     return NULL;
 }

@@ -63,7 +63,7 @@ static uint32_t solarize(uint32_t level, const Value *values) {
 }
 
 static const Param SOLARIZE_PARAMS[] = {
-    {"threshold", "The lowest level that is inverted.", .min = 0, .max = 256, .required = true},
+    {"threshold", "The lowest level that is inverted.", .min = 0, .max = 255, .required = true},
     {0}};
 LEVEL_OP(SOLARIZE_OP, "solarize", "Inverts the bright levels.", SOLARIZE_PARAMS, solarize);
 

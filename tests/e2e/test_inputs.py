@@ -58,6 +58,7 @@ def test_an_image_beside_class_folders_is_kept_with_a_warning():
         b"a b.jpg\t7\nsub/c.png\t-3\n",
         b"\xef\xbb\xbfa b.jpg\t7\r\n\r\n  \r\nsub/c.png\t-3",
         b"a b.jpg\t 7 \rsub/c.png\t-3\t\r",
+        b'"a b.jpg"\t"7"\nsub/c.png  \t-3.0\n',
     ],
 )
 def test_lists_as_people_save_them(content):
@@ -80,6 +81,8 @@ def test_a_list_on_standard_input_may_be_long():
     [
         (b"a.jpg\t1\na.jpg\tcat\n", "line 2: expected an integer label"),
         (b"a.jpg\t1.5\n", "line 1: expected an integer label"),
+        (b"a.jpg 1\n", "put a tab before"),
+        (b"a.jpg,1\n", "put a tab before"),
         ("a.jpg\n".encode("utf-16"), "UTF-16"),
     ],
 )

@@ -3,7 +3,7 @@
 
 Test(spec, errors_give_the_place_and_what_was_expected) {
     static const char *const CASES[][2] = {
-        {"", "line 1, column 1: the JSON ends too early"},
+        {"", "line 1, column 1: not valid JSON; the file is empty"},
         {"{'ops': []} x", "line 1, column 13: not valid JSON"},
         {"{'ops': [\n  {'op': 'flip'},\n]}", "line 3, column 1: not valid JSON"},
         {"[]", "expected an object"},
