@@ -87,9 +87,12 @@ test-all: test
 	@tools/install torch
 	$(PYTEST) tests/torch
 
+# PoCL's LLVM replaces the signal stack, which AddressSanitizer would then fail to free.
+sanitize: export ASAN_OPTIONS := use_sigaltstack=0
+sanitize: export LSAN_OPTIONS := suppressions=$(abspath tests/leaks.supp):print_suppressions=0
 sanitize:
 	@tools/install build opencl python test
-	+@LSAN_OPTIONS=suppressions=$(abspath tests/leaks.supp):print_suppressions=0 $(REMAKE) run-tests \
+	+@$(REMAKE) run-tests \
 	    BUILD=$(BUILD)/sanitize PYTEST_FLAGS='-m "not measures_memory"' \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
