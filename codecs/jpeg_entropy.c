@@ -217,7 +217,7 @@ ALWAYS_INLINE bool read_block(JpegEntropy *entropy, BitReader *reader, int block
                (uint32_t)read_ac(reader, lookups, entropy->natural_position, coefficients));
 }
 
-FOR_EACH_PROCESSOR bool jpeg_entropy_read_mcu(JpegEntropy *entropy, int16_t (**blocks)[64]) {
+FOR_EACH_PROCESSOR static bool read_mcu(JpegEntropy *entropy, int16_t (**blocks)[64]) {
     if (!entropy->mcus_left && !start_interval(entropy))
         return false;
     entropy->mcus_left--;
@@ -230,4 +230,9 @@ FOR_EACH_PROCESSOR bool jpeg_entropy_read_mcu(JpegEntropy *entropy, int16_t (**b
     }
     entropy->reader = reader;
     return 8 * (size_t)(reader.next - entropy->interval) - reader.count <= entropy->interval_bits;
+}
+
+// Clang cannot call a cloned function from another file.
+bool jpeg_entropy_read_mcu(JpegEntropy *entropy, int16_t (**blocks)[64]) {
+    return read_mcu(entropy, blocks);
 }
