@@ -14,7 +14,7 @@ PYTEST := GPUPREP=$(abspath $(BUILD)/gpuprep) $(PYTHON) -m pytest
 # A fused multiply-add would change the last bit of a weight on some processors. Without
 # traps, compilers may vectorise loops that choose between floats.
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -ffp-contract=off -fno-trapping-math -Wall -Wextra
-LIBRARIES := -lcjson -ljpeg -lpng -lz -lxxhash -lm -ldl -pthread
+LIBRARIES := -lcjson -ljpeg -lpng -lz -ldeflate -lxxhash -lm -ldl -pthread
 
 MODULES := base codecs ops ops/builtin fallback cl io pipeline importers
 LIBRARY_SOURCES := $(wildcard $(MODULES:=/*.c))
@@ -51,7 +51,7 @@ endif
 
 $(BUILD)/headers-found:
 	@mkdir -p $(@D)
-	@printf '#include <%s>\n' stdio.h cjson/cJSON.h jpeglib.h jpegint.h png.h zlib.h xxhash.h \
+	@printf '#include <%s>\n' stdio.h cjson/cJSON.h jpeglib.h jpegint.h png.h zlib.h libdeflate.h xxhash.h \
 	    Random123/philox.h CL/cl_icd.h stb/stb_easy_font.h | $(CC) -DCL_TARGET_OPENCL_VERSION=120 $(CPPFLAGS) -E -x c - \
 	    >/dev/null || { echo 'A library is missing. On Debian or Ubuntu: tools/install build'; exit 1; }
 	@touch $@

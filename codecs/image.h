@@ -17,8 +17,10 @@ typedef struct {
     int orientation; // EXIF's 1 to 8
     bool has_alpha;
     bool has_16_bits;
-    bool has_indices;     // palette or grey: one stored value per pixel
-    size_t codec_bytes;   // of the scratch memory, what the codec wants behind its strip
+    bool has_indices; // palette or grey: one stored value per pixel
+    // Scratch memory behind the strip, for a faster way to the same pixels. Set it to 0 to do
+    // without.
+    size_t codec_bytes;
     size_t decoder_bytes; // what the decoding library will allocate
     JpegHeader jpeg;      // `regular` is false for other formats
 } Image;

@@ -1,6 +1,7 @@
-// PNG pixels, through libpng.
+// PNG pixels, through libpng, which alone judges whether a file is bad.
 #include "base/util.h"
 #include "codecs/png_header.h"
+#include "codecs/png_plain.h"
 
 #include <png.h>
 
@@ -9,6 +10,7 @@ typedef struct {
     png_infop info;
     Bytes unread;
     uint8_t *rows; // one row, or all of an interlaced picture
+    Picture strip;
     const Image *image;
     const DecodeRequest *request;
     Error *error;
@@ -70,6 +72,32 @@ static void convert_row(Decoder *decoder, const uint8_t *row, Pixel *out) {
             out[x] = flatten(out[x], request->rules.background);
 }
 
+static void take_row(Decoder *decoder, const uint8_t *row, int32_t y) {
+    const DecodeRequest *request = decoder->request;
+    Rect region = request->region;
+    Picture *strip = &decoder->strip;
+    if (y < region.y || y >= region.y + region.height)
+        return;
+    if ((y - region.y) % STRIP_ROWS == 0)
+        *strip = (Picture){request->scratch, (size_t)region.width, {region.x, y, region.width, 0}};
+    convert_row(decoder, row, picture_at(strip, region.x, y));
+    if (++strip->region.height == STRIP_ROWS || y + 1 == region.y + region.height)
+        request->take_rows(request->receiver, strip);
+}
+
+static bool decode_plain(Decoder *decoder) {
+    const Image *image = decoder->image;
+    Rect region = decoder->request->region;
+    void *memory = (uint8_t *)decoder->request->scratch + image_strip_bytes(image);
+    PlainPng png;
+    if (!image->codec_bytes || decoder->request->rules.indices ||
+        !png_plain_start(&png, image, region.x + region.width, memory))
+        return false;
+    for (int32_t y = 0; y < region.y + region.height; y++)
+        take_row(decoder, (const uint8_t *)png_plain_next_row(&png), y);
+    return true;
+}
+
 // Asks for RGBA, or for one stored value per pixel. Returns the number of interlace passes.
 static int choose_transforms(Decoder *decoder) {
     png_structp png = decoder->png;
@@ -91,8 +119,6 @@ static int choose_transforms(Decoder *decoder) {
 
 // Every row is read, so that a cut or a bad checksum below the region is noticed too.
 static void decode_region(Decoder *decoder) {
-    const DecodeRequest *request = decoder->request;
-    Rect region = request->region;
     int32_t height = decoder->image->size.height;
     int passes = choose_transforms(decoder);
     size_t row_bytes = png_get_rowbytes(decoder->png, decoder->info);
@@ -102,17 +128,10 @@ static void decode_region(Decoder *decoder) {
         for (int32_t y = 0; y < height; y++)
             png_read_row(decoder->png, decoder->rows + (size_t)y * pitch, NULL);
 
-    Picture strip = {request->scratch, (size_t)region.width, {region.x, region.y, region.width, 0}};
     for (int32_t y = 0; y < height; y++) {
         uint8_t *row = decoder->rows + (size_t)y * pitch;
         png_read_row(decoder->png, row, NULL);
-        if (y < region.y || y >= region.y + region.height)
-            continue;
-        convert_row(decoder, row, picture_at(&strip, region.x, y));
-        if (++strip.region.height == STRIP_ROWS || y + 1 == region.y + region.height) {
-            request->take_rows(request->receiver, &strip);
-            strip.region = (Rect){region.x, y + 1, region.width, 0};
-        }
+        take_row(decoder, row, y);
     }
 }
 
@@ -121,6 +140,7 @@ static bool try_decoding(Decoder *decoder) {
     if (setjmp(png_jmpbuf(png)))
         return false;
     png_set_read_fn(png, decoder, read_bytes);
+    png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON); // as libdeflate and Pillow
     png_set_user_limits(png, IMAGE_MAX_SIDE, IMAGE_MAX_SIDE);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); // all but the pixels' own
     png_read_info(png, decoder->info);
@@ -133,6 +153,8 @@ static bool decode(const Image *image, const DecodeRequest *request, Error *erro
                        .image = image,
                        .request = request,
                        .error = error};
+    if (decode_plain(&decoder))
+        return true;
     decoder.png =
         checked(png_create_read_struct(PNG_LIBPNG_VER_STRING, &decoder, on_error, on_warning));
     decoder.info = checked(png_create_info_struct(decoder.png));
@@ -142,4 +164,11 @@ static bool decode(const Image *image, const DecodeRequest *request, Error *erro
     return decoded;
 }
 
-const Codec PNG_CODEC = {"PNG", "\x89PNG\r\n\x1A\n", 8, png_header_parse, decode};
+static bool read_header(Image *image, Error *error) {
+    if (!png_header_parse(image, error))
+        return false;
+    image->codec_bytes = png_plain_bytes(image);
+    return true;
+}
+
+const Codec PNG_CODEC = {"PNG", "\x89PNG\r\n\x1A\n", 8, read_header, decode};

@@ -96,27 +96,38 @@ static bool read_ihdr(Image *image, const uint8_t *body, Error *error) {
     return true;
 }
 
+Bytes png_chunks(const Image *image) {
+    return (Bytes){image->bytes + SIGNATURE_BYTES, image->length - SIGNATURE_BYTES};
+}
+
+bool png_next_chunk(Bytes *rest, PngChunk *chunk) {
+    if (rest->length < CHUNK_FRAMING)
+        return false;
+    *chunk =
+        (PngChunk){(const char *)rest->data + 4, {rest->data + 8, read_big_endian(rest->data, 4)}};
+    if (chunk->body.length > rest->length - CHUNK_FRAMING || memcmp(chunk->type, "IEND", 4) == 0)
+        return false;
+    *rest = bytes_after(*rest, CHUNK_FRAMING + chunk->body.length);
+    return true;
+}
+
 bool png_header_parse(Image *image, Error *error) {
-    Bytes rest = {image->bytes + SIGNATURE_BYTES, image->length - SIGNATURE_BYTES};
+    Bytes rest = png_chunks(image);
     if (rest.length < CHUNK_FRAMING + IHDR_BYTES)
         return FAIL(error, "truncated PNG: the file ends inside its header");
     if (memcmp(rest.data, "\0\0\0\rIHDR", 8) != 0)
         return FAIL(error, "damaged PNG: it does not start with a header chunk");
-    if (!read_ihdr(image, rest.data + 8, error))
+    if (!read_ihdr(image, image->bytes + PNG_IHDR_AT, error))
         return false;
     Metadata metadata = {0};
-    while (rest.length >= CHUNK_FRAMING) {
-        const char *type = (const char *)rest.data + 4;
-        Bytes body = {rest.data + 8, read_big_endian(rest.data, 4)};
-        if (body.length > rest.length - CHUNK_FRAMING || memcmp(type, "IEND", 4) == 0)
-            break;
+    for (PngChunk chunk; png_next_chunk(&rest, &chunk);) {
+        const char *type = chunk.type;
         if (memcmp(type, "eXIf", 4) == 0)
-            metadata.exif = body;
+            metadata.exif = chunk.body;
         else if (memcmp(type, "tRNS", 4) == 0)
             image->has_alpha = true;
         else if (!memcmp(type, "tEXt", 4) || !memcmp(type, "zTXt", 4) || !memcmp(type, "iTXt", 4))
-            read_text_chunk(&metadata, type[0], body);
-        rest = bytes_after(rest, CHUNK_FRAMING + body.length);
+            read_text_chunk(&metadata, type[0], chunk.body);
     }
     image->orientation = read_orientation(&metadata);
     return true;

@@ -212,6 +212,8 @@ static Outcome process_row(Worker *worker, size_t index) {
     Outcome outcome = read_image(worker, index);
     if (outcome != GO_ON)
         return outcome;
+    if (worker->image.codec_bytes > pool_limit(worker->job->pools[POOL_SCRATCH]) / 2)
+        worker->image.codec_bytes = 0;
     if (!plan_image(worker, index))
         return IS_BAD;
     lap(worker, STAGE_PLAN);

@@ -37,10 +37,14 @@ def png_chunk(kind, body):
     return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
 
 
-def write_png(path, width, height, depth, colour_type, rows, interlaced=False, after=b""):
+def write_png(
+    path, width, height, depth, colour_type, rows, interlaced=False, after=b"", filters=None
+):
     """For the kinds that Pillow reads but does not write."""
     header = struct.pack(">IIBBBBB", width, height, depth, colour_type, 0, 0, interlaced)
-    data = zlib.compress(b"".join(b"\0" + row for row in rows))
+    data = zlib.compress(
+        b"".join(bytes([0 if filters is None else filters[y]]) + row for y, row in enumerate(rows))
+    )
     chunks = png_chunk(b"IHDR", header) + png_chunk(b"IDAT", data) + after + png_chunk(b"IEND", b"")
     Path(path).write_bytes(b"\x89PNG\r\n\x1a\n" + chunks)
     return str(path)

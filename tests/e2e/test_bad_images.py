@@ -121,6 +121,17 @@ def test_damaged_files_get_the_same_verdicts_and_bytes_everywhere():
     assert 20 < opencl.report["decoded_on_device"] < opencl.report["images"] - 20
 
 
+def test_damage_below_the_needed_part_of_a_png_is_noticed():
+    rows = [bytes(range(20))] * 20
+    write_png("filter.png", 20, 20, 8, 0, rows, filters=[0] * 19 + [5])
+    write_png("short.png", 20, 21, 8, 0, rows)
+    data = bytearray(Path(write_png("good.png", 20, 20, 8, 0, rows)).read_bytes())
+    data[-13] ^= 1
+    Path("checksum.png").write_bytes(data)
+    output = Output(TOP_CORNER, "filter.png", "short.png", "checksum.png", "good.png", code=3)
+    assert output.paths == ["good.png"]
+
+
 def test_max_pixels_holds_for_headers_and_for_computed_pictures():
     bomb = write_png("bomb.png", 100_000, 100_000, 8, 0, [b""])
     assert (

@@ -42,6 +42,14 @@ def test_resident_memory_stays_under_the_limit(mixture):
     assert run(mixture * 3, *flags)["peak_memory"]["resident"] < 96 * MIB
 
 
+@pytest.mark.measures_memory
+@pytest.mark.parametrize("name", ["huge.png", "huge.jpg"])
+def test_a_picture_larger_than_the_limit_is_streamed(name):
+    picture(30, 20).resize((4500, 4000)).save(name, compress_level=1)
+    report = run([name] * 3, "--device", "cpu", "--memory", "48M")
+    assert report["peak_memory"]["resident"] < 48 * MIB
+
+
 def test_device_buffers_stay_under_the_limit_and_are_reused(mixture):
     report = run(mixture, "--device", OPENCL, "--device-memory", "48M", "--memory", "128M")
     assert report["processed_on_device"] == len(mixture)

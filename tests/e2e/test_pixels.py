@@ -145,6 +145,17 @@ def test_png_kinds(device, alpha):
     assert (report["flattened"], report["narrowed"]) == (0 if alpha == "drop" else 5, 3)
 
 
+@pytest.mark.parametrize(("colour_type", "channels"), [(0, 1), (2, 3), (6, 4)])
+def test_every_png_filter(colour_type, channels):
+    rng = np.random.default_rng(0)
+    rows = [
+        rng.choice(np.uint8([0, 0, 1, 2, 128, 255]), 61 * channels).tobytes() for _ in range(60)
+    ]
+    path = write_png("a.png", 61, 60, 8, colour_type, rows, filters=rng.integers(0, 5, 60))
+    ops = [{"op": "crop", "top": [0, 30], "left": [0, 30], "height": 31, "width": 31}]
+    check({"ops": ops, "output": UINT8}, [path] * 20, "cpu", replay=True)
+
+
 def test_every_level_under_every_opacity():
     level, opacity = np.meshgrid(np.arange(256, dtype=np.uint8), np.arange(256, dtype=np.uint8))
     Image.fromarray(np.dstack([level, level, level, opacity])).save("a.png")
