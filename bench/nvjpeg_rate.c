@@ -93,6 +93,7 @@ static void decode_batch(Decoder *decoder) {
 
 static void *measure(void *argument) {
     Decoder *decoder = argument;
+    REQUIRE(cudaSetDevice(0)); // the hardware decoder needs a context on its own thread
     for (int i = 0; i < WARM_UP_BATCHES; i++)
         decode_batch(decoder);
     pthread_barrier_wait(&warmed_up);
