@@ -61,7 +61,7 @@ static void describe_work(const Plan *plan, const Step *step, Text *text) {
 }
 
 static void describe_line(Text *text, const char *work, Rect region, Size size) {
-    text_printf(text, "  %-46s %dx%d", work, region.width, region.height);
+    text_printf(text, "  %-60s %dx%d", work, region.width, region.height);
     if (rect_area(region) < rect_area(rect_of(size)))
         text_printf(text, " at %d,%d of %dx%d", region.x, region.y, size.width, size.height);
     text_add(text, "\n");

@@ -49,7 +49,7 @@ static bool take_good(void *context, size_t index, const Row *row, Error *error)
     Size size = preview->column ? row->type.size : row->source_size;
     if (!preview->column)
         text_printf(&caption, "%s, ", listing_path(&preview->session.listing, index));
-    text_printf(&caption, "%d x %d", size.width, size.height);
+    text_printf(&caption, "%dx%d", size.width, size.height);
     if (preview->column)
         describe_ops(row->note.bytes, &caption);
     sheet_write_caption(&preview->sheet, cell, caption.bytes);
