@@ -53,6 +53,8 @@ class WithTorchvision:
 def with_opencv(path: str) -> Tensor:
     """Not antialiased, so its pixels are not Pillow's."""
     whole = cv2.imread(path, cv2.IMREAD_COLOR_RGB)
+    if whole is None:
+        raise ValueError(f"OpenCV cannot read {path}")
     factor = 256 / min(whole.shape[:2])
     small = cv2.resize(whole, None, fx=factor, fy=factor)
     top, left = ((side - 224) // 2 for side in small.shape[:2])
