@@ -103,6 +103,7 @@ lint:
 	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES) $(wildcard */*.h ops/*/*.h tests/*/*.h bench/*.c cl/kernels/*)
 	printf '%s\n' $(C_FILES) | xargs -P $$(nproc) -I{} clang-tidy --quiet {} -- $(PROJECT_FLAGS) -mavx2
 	clang-tidy --quiet --config-file=cl/.clang-tidy-kernels $(BUILD)/kernels.cl -- -cl-std=CL1.2 -D__OPENCL_VERSION__=120 -pedantic-errors
+	clang-tidy --quiet bench/nvjpeg_rate.c -- -Wall -Wextra -isystem $(VENV)/lib/python*/site-packages/nvidia/cu[0-9]*/include
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy bench samples
