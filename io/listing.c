@@ -61,21 +61,21 @@ static bool add_file(Listing *listing, const char *path, Error *error) {
 
 bool listing_build(Listing *listing, const Input *inputs, size_t input_count, Error *error) {
     *listing = (Listing){0};
-    for (const Input *input = inputs; input < inputs + input_count; input++)
-        if (!input->is_list && path_is_folder(input->path) &&
-            !folder_collect_classes(listing, input->path, error))
-            return false;
+    Folder **folders = allocate_zeroed(input_count, sizeof(Folder *)); // NULL for other inputs
+    bool listed = true;
+    for (size_t i = 0; listed && i < input_count; i++)
+        if (!inputs[i].is_list && path_is_folder(inputs[i].path))
+            listed = (folders[i] = folder_collect_classes(listing, inputs[i].path, error));
     folder_settle_classes(listing);
     listing->labelled = listing->class_count > 0;
-    for (const Input *input = inputs; input < inputs + input_count; input++) {
-        bool listed = input->is_list ? list_file_read(listing, input->path, error)
-                      : path_is_folder(input->path)
-                          ? folder_list_images(listing, input->path, error)
-                          : add_file(listing, input->path, error);
-        if (!listed)
-            return false;
+    for (size_t i = 0; i < input_count; i++) {
+        listed = listed && (folders[i]          ? folder_list_images(listing, folders[i], error)
+                            : inputs[i].is_list ? list_file_read(listing, inputs[i].path, error)
+                                                : add_file(listing, inputs[i].path, error));
+        folder_free(folders[i]);
     }
-    return true;
+    free(folders);
+    return listed;
 }
 
 void listing_free(Listing *listing) {

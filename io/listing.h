@@ -50,8 +50,10 @@ void listing_add(Listing *listing, const char *prefix, const char *name, uint32_
                  int64_t label);
 
 // Every folder's classes are collected, then settled, before any folder's images are listed.
-bool folder_collect_classes(Listing *listing, const char *folder, Error *error);
+typedef struct Folder Folder;
+Folder *folder_collect_classes(Listing *listing, const char *path, Error *error);
 void folder_settle_classes(Listing *listing);
-bool folder_list_images(Listing *listing, const char *folder, Error *error);
+bool folder_list_images(Listing *listing, const Folder *folder, Error *error);
+void folder_free(Folder *folder); // accepts NULL
 
 bool list_file_read(Listing *listing, const char *path, Error *error);

@@ -27,14 +27,14 @@ typedef struct {
     size_t other_files;
 } Entries;
 
-typedef struct Folder {
+struct Folder {
     char *path;
     dev_t device;
     ino_t inode;
-    const struct Folder *parent;
+    const Folder *parent;
     uint32_t root; // the length of the input's path
     Entries entries;
-} Folder;
+};
 
 static void strings_add(Strings *strings, const char *string) {
     strings->items = array_grow(strings->items, strings->count, &strings->capacity, sizeof(char *));
@@ -88,7 +88,9 @@ static bool read_entries(Folder *folder, Error *error) {
     return !problem || FAIL(error, "cannot list %s: %s", folder->path, strerror(problem));
 }
 
-static void folder_free(Folder *folder) {
+void folder_free(Folder *folder) {
+    if (!folder)
+        return;
     strings_free(&folder->entries.folders);
     strings_free(&folder->entries.images);
     free(folder->path);
@@ -130,8 +132,6 @@ static int compare_folders(const void *a, const void *b) {
 static bool list_class(Listing *listing, const Folder *input, const char *name, Error *error) {
     char **known =
         bsearch(&name, listing->classes, listing->class_count, sizeof name, compare_strings);
-    if (!known)
-        return FAIL(error, "%s changed while it was being listed", input->path);
     size_t count = 0, capacity = 0;
     Folder **tree = array_grow(NULL, 0, &capacity, sizeof(Folder *));
     bool opened = (tree[count] = folder_open(input, name, error));
@@ -151,18 +151,17 @@ static bool list_class(Listing *listing, const Folder *input, const char *name, 
     return opened;
 }
 
-bool folder_collect_classes(Listing *listing, const char *path, Error *error) {
+Folder *folder_collect_classes(Listing *listing, const char *path, Error *error) {
     Folder *folder = folder_open(NULL, path, error);
     if (!folder)
-        return false;
+        return NULL;
     for (size_t i = 0; i < folder->entries.folders.count; i++) {
         listing->classes = array_grow(listing->classes, listing->class_count,
                                       &listing->class_capacity, sizeof(char *));
         listing->classes[listing->class_count++] =
             checked(strdup(folder->entries.folders.items[i]));
     }
-    folder_free(folder);
-    return true;
+    return folder;
 }
 
 void folder_settle_classes(Listing *listing) {
@@ -178,14 +177,10 @@ void folder_settle_classes(Listing *listing) {
     listing->class_count = kept;
 }
 
-bool folder_list_images(Listing *listing, const char *path, Error *error) {
-    Folder *folder = folder_open(NULL, path, error);
-    if (!folder)
-        return false;
+bool folder_list_images(Listing *listing, const Folder *folder, Error *error) {
     add_images(listing, folder, NO_LABEL);
     bool listed = true;
     for (size_t i = 0; listed && i < folder->entries.folders.count; i++)
         listed = list_class(listing, folder, folder->entries.folders.items[i], error);
-    folder_free(folder);
     return listed;
 }
