@@ -13,9 +13,14 @@ static double transform(const double row[3], double x, double y) {
     return row[0] * x + row[1] * y + row[2];
 }
 
-static double corner(const double row[3], Rect rect, int number) {
-    return transform(row, rect.x + (number & 1 ? rect.width : 0),
-                     rect.y + (number & 2 ? rect.height : 0));
+WarpReach warp_reach(const double row[3], Rect rect) {
+    WarpReach reach = {INFINITY, -INFINITY};
+    for (int corner = 0; corner < 4; corner++) {
+        double position = transform(row, rect.x + (corner & 1 ? rect.width : 0),
+                                    rect.y + (corner & 2 ? rect.height : 0));
+        reach = (WarpReach){fmin(reach.low, position), fmax(reach.high, position)};
+    }
+    return reach;
 }
 
 static int64_t to_16_16(double value) {
@@ -30,8 +35,10 @@ Warp warp_of(double matrix[2][3], Size input, Size output, Filter filter, Pixel 
                    : matrix[0][1] == 0 && matrix[1][0] == 0 ? WARP_COLUMNS
                                                             : WARP_NEAREST;
     warp.fixed_point = warp.op.kind == WARP_NEAREST;
-    for (int i = 0; i < 8; i++)
-        warp.fixed_point &= fabs(corner(matrix[i / 4], rect_of(output), i)) < 32768;
+    for (int axis = 0; axis < 2; axis++) {
+        WarpReach reach = warp_reach(matrix[axis], rect_of(output));
+        warp.fixed_point &= reach.low > -32768 && reach.high < 32768;
+    }
     warp.op.step_x = warp.fixed_point ? to_16_16(matrix[0][0]) : llrint(matrix[0][0] * ONE);
     warp.op.step_y = warp.fixed_point ? to_16_16(matrix[1][0]) : llrint(matrix[1][0] * ONE);
     return warp;
@@ -42,11 +49,9 @@ Rect warp_input(const Warp *warp, Rect region) {
     double drift =
         warp->fixed_point ? (region.x + region.width + region.y + region.height) * 0x1p-17 : 0;
     for (int axis = 0; axis < 2; axis++) {
-        double low = INFINITY, high = -INFINITY, last = lengths[axis] - 1;
-        for (int i = 0; i < 4; i++) {
-            low = fmin(low, corner(warp->matrix[axis], region, i) - INPUT_MARGIN - drift);
-            high = fmax(high, corner(warp->matrix[axis], region, i) + INPUT_MARGIN + drift);
-        }
+        WarpReach reach = warp_reach(warp->matrix[axis], region);
+        double low = reach.low - INPUT_MARGIN - drift, high = reach.high + INPUT_MARGIN + drift;
+        double last = lengths[axis] - 1;
         first[axis] = (int32_t)fmin(fmax(low, 0), last);
         count[axis] = (int32_t)fmin(fmax(high, 0), last) - first[axis] + 1;
     }

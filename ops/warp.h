@@ -10,6 +10,13 @@ typedef struct {
     WarpOp op;
 } Warp;
 
+typedef struct {
+    double low, high;
+} WarpReach;
+
+// Where one row of a matrix sends the corners of a rectangle.
+WarpReach warp_reach(const double row[3], Rect rect);
+
 // `filter` is nearest, bilinear or bicubic.
 Warp warp_of(double matrix[2][3], Size input, Size output, Filter filter, Pixel fill);
 

@@ -50,14 +50,8 @@ static void move_origin(double matrix[2][3], double x, double y) {
 }
 
 static double extent(const double row[3], Size size) {
-    double low = INFINITY, high = -INFINITY;
-    for (int corner = 0; corner < 4; corner++) {
-        double position = row[0] * (corner & 1 ? size.width : 0) +
-                          row[1] * (corner & 2 ? size.height : 0) + row[2];
-        low = fmin(low, position);
-        high = fmax(high, position);
-    }
-    return ceil(high) - floor(low);
+    WarpReach reach = warp_reach(row, rect_of(size));
+    return ceil(reach.high) - floor(reach.low);
 }
 
 static bool lower_rotate(const Op *op, Lowering *lowering, Error *error) {
