@@ -183,7 +183,7 @@ Plan *planner_lower(Planner *planner, Size stored, int orientation, SampleKey ke
     plan_reset(&planner->plan, stored);
     lowering->op = NO_OP;
     lowering->size = stored;
-    lowering->channels = spec->mode == MODE_RGB ? 3 : 1;
+    lowering->channels = mode_channels(spec->mode);
     lowering->space = SPACE_RGB;
     lowering->default_fill = 0;
     lowering->normalization_count = 0;

@@ -82,7 +82,7 @@ static bool draw_originals(Preview *preview, const Spec *spec, size_t count, Err
         chosen[i] = i * preview->session.listing.count / count;
     spec_parse(&original, "{\"ops\": [{\"op\": \"resize\", \"max_size\": 224}]}", error);
     original.mode = spec->mode == MODE_INDEX ? MODE_INDEX : MODE_RGB;
-    original.channels = original.mode == MODE_RGB ? 3 : 1;
+    original.channels = mode_channels(original.mode);
     original.upright = spec->upright;
     original.rules = spec->rules;
     original.result = RESULT_PICTURE;

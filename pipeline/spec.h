@@ -6,6 +6,10 @@
 
 typedef enum { MODE_RGB, MODE_GRAY, MODE_INDEX } InputMode;
 
+static inline int mode_channels(InputMode mode) {
+    return mode == MODE_RGB ? 3 : 1;
+}
+
 // What the last picture becomes. A command may change it after parsing.
 typedef enum {
     RESULT_TENSOR,

@@ -97,9 +97,8 @@ static bool read_list(OpList *list, const cJSON *json, bool are_choices, Seen *s
 }
 
 bool spec_read_ops(Spec *spec, const cJSON *list, Error *error) {
-    OpContext context = {.dtype = spec->dtype,
-                         .channels = spec->mode == MODE_RGB ? 3 : 1,
-                         .spaces = 1U << SPACE_RGB};
+    OpContext context = {
+        .dtype = spec->dtype, .channels = mode_channels(spec->mode), .spaces = 1U << SPACE_RGB};
     Seen seen = {0};
     bool valid = read_list(&spec->ops, list, false, &seen, &context, error);
     spec->channels = context.channels;

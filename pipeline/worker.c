@@ -106,7 +106,7 @@ static bool plan_image(Worker *worker, size_t index) {
     PixelRules rules = job->spec->rules;
     if (rules.indices && !image->has_indices)
         return FAIL(&worker->error, "mode \"index\" needs a palette or plain grey image");
-    row->turned = job->spec->upright && image->orientation != 1;
+    row->turned = job->spec->upright && image->orientation != TURN_NONE;
     row->format = image->codec->name;
     row->source_size = image->size;
     remap_turning(row->turned ? image->orientation : TURN_NONE, &row->source_size);
