@@ -14,7 +14,15 @@ PYTEST := GPUPREP=$(abspath $(BUILD)/gpuprep) $(PYTHON) -m pytest
 # A fused multiply-add would change the last bit of a weight on some processors. Without
 # traps, compilers may vectorise loops that choose between floats.
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -ffp-contract=off -fno-trapping-math -Wall -Wextra
-LIBRARIES := -lcjson -ljpeg -lpng -lz -ldeflate -lxxhash -lm -ldl -pthread
+LIBRARIES := -lcjson -ljpeg -lpng -lwebpdemux -lwebp -ltiff -larchive -lzip -lz -ldeflate -lxxhash \
+    -lm -ldl -pthread
+
+# HEIC and AVIF are read if libheif is there. HEIF=no leaves them out.
+HEIF ?= $(shell $(CC) $(CPPFLAGS) -include libheif/heif.h -E -x c /dev/null >/dev/null 2>&1 && echo yes)
+ifeq ($(HEIF),yes)
+PROJECT_FLAGS += -DWITH_LIBHEIF
+LIBRARIES += -lheif
+endif
 
 MODULES := base codecs ops ops/builtin fallback cl io pipeline importers
 LIBRARY_SOURCES := $(wildcard $(MODULES:=/*.c))
@@ -52,7 +60,8 @@ endif
 $(BUILD)/headers-found:
 	@mkdir -p $(@D)
 	@printf '#include <%s>\n' stdio.h cjson/cJSON.h jpeglib.h jpegint.h png.h zlib.h libdeflate.h xxhash.h \
-	    Random123/philox.h CL/cl_icd.h stb/stb_easy_font.h | $(CC) -DCL_TARGET_OPENCL_VERSION=120 $(CPPFLAGS) -E -x c - \
+	    webp/demux.h tiffio.h archive.h zip.h Random123/philox.h CL/cl_icd.h stb/stb_image.h \
+	    | $(CC) -DCL_TARGET_OPENCL_VERSION=120 $(CPPFLAGS) -E -x c - \
 	    >/dev/null || { echo 'A library is missing. On Debian or Ubuntu: tools/install build'; exit 1; }
 	@touch $@
 
@@ -124,4 +133,4 @@ docs: $(BUILD)/gpuprep
 clean:
 	rm -rf $(BUILD) dist samples/images
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include tests/fuzz/fuzz.mk $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
