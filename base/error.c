@@ -6,6 +6,7 @@
 
 static void format_message(Error *error, bool usage, const char *format, va_list arguments) {
     error->usage = usage;
+    error->passing = false;
     vsnprintf(error->text, sizeof error->text, format, arguments);
 }
 
@@ -29,6 +30,7 @@ void error_locate(Error *error, const char *format, ...) {
     va_start(arguments, format);
     format_message(error, cause.usage, format, arguments);
     va_end(arguments);
+    error->passing = cause.passing;
     size_t used = strlen(error->text);
     snprintf(error->text + used, sizeof error->text - used, ": %s", cause.text);
 }

@@ -4,7 +4,8 @@
 #include <stdbool.h>
 
 typedef struct {
-    bool usage; // the command line or the spec is at fault, rather than the run
+    bool usage;   // the command line or the spec is at fault, rather than the run
+    bool passing; // the same run may succeed later, as after a full disk
     char text[2048];
 } Error;
 

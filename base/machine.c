@@ -79,6 +79,12 @@ const char *machine_cpu_name(void) {
     return name[0] ? name : "CPU";
 }
 
+const char *machine_boot_id(void) {
+    static char id[LINE_BYTES];
+    read_line("/proc/sys/kernel/random/boot_id", "", id);
+    return id;
+}
+
 int machine_variable(const char *name, int otherwise) {
     const char *text = getenv(name);
     if (!text)

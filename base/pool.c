@@ -62,6 +62,15 @@ void pool_destroy(Pool *pool) {
     free(pool);
 }
 
+void pool_trim(Pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    Block *idle = pool->idle;
+    pool->idle = NULL;
+    pool->idle_bytes = 0;
+    pthread_mutex_unlock(&pool->lock);
+    destroy_blocks(idle);
+}
+
 size_t pool_limit(const Pool *pool) {
     return pool->limit;
 }

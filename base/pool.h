@@ -51,6 +51,7 @@ typedef struct {
 
 Pool *pool_create(size_t limit);
 void pool_destroy(Pool *pool); // accepts NULL; every block must have been released
+void pool_trim(Pool *pool);    // frees the blocks that nobody holds
 size_t pool_limit(const Pool *pool);
 PoolStats pool_stats(Pool *pool);
 

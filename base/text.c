@@ -70,6 +70,13 @@ void text_add_json_string(Text *text, const char *string) {
     text_add(text, "\"");
 }
 
+void text_add_json_list(Text *text, const Text *values) {
+    text_add(text, "[");
+    if (values->length)
+        text_add_bytes(text, values->bytes + 1, values->length - 1);
+    text_add(text, "]");
+}
+
 void text_add_printable(Text *text, const char *string) {
     text_add(text, "");
     while (*string) {

@@ -21,6 +21,9 @@ void text_free(Text *text);
 // Quoted and escaped. A byte that is not UTF-8 becomes \udcXX, as in Python's os.fsdecode.
 void text_add_json_string(Text *text, const char *string);
 
+// `values` holds JSON values, with a comma before each.
+void text_add_json_list(Text *text, const Text *values);
+
 // For terminals: control characters and bytes that are not UTF-8 become \xXX.
 void text_add_printable(Text *text, const char *string);
 

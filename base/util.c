@@ -19,6 +19,13 @@ void *allocate_zeroed(size_t count, size_t size) {
     return checked(calloc(MAX(count, 1), size));
 }
 
+size_t *allocate_sequence(size_t count) {
+    size_t *numbers = allocate_zeroed(count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = i;
+    return numbers;
+}
+
 char *format_string(const char *format, ...) {
     char *text = NULL;
     va_list arguments;
@@ -35,13 +42,15 @@ void *array_grow(void *items, size_t count, size_t *capacity, size_t item_size) 
     return checked(reallocarray(items, *capacity, item_size));
 }
 
-int compare_strings(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 bool ends_with_any_case(const char *text, const char *suffix) {
     size_t length = strlen(text), suffix_length = strlen(suffix);
     return length >= suffix_length && strcasecmp(text + length - suffix_length, suffix) == 0;
+}
+
+bool ends_with_one_of(const char *text, const char *const *suffixes) {
+    while (*suffixes && !ends_with_any_case(text, *suffixes))
+        suffixes++;
+    return *suffixes;
 }
 
 double seconds_now(void) {

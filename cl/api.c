@@ -2,7 +2,6 @@
 
 #include "base/util.h"
 
-#include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -40,9 +39,8 @@ static cl_platform_id find_unregistered_nvidia(const cl_platform_id *known, size
     return platform;
 }
 
-// Every OpenCL object starts with a pointer to its driver's functions.
 static void call_driver_directly(cl_platform_id platform) {
-    const cl_icd_dispatch *driver = *(const cl_icd_dispatch *const *)platform;
+    const cl_icd_dispatch *driver = cl_driver_of(platform);
 #define TAKE(name) opencl.name = driver->cl##name;
     OPENCL_FUNCTIONS(TAKE)
 #undef TAKE

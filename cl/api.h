@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
+#include <CL/cl_icd.h>
 
 // clang-format off
 #define OPENCL_FUNCTIONS(X) \
@@ -16,7 +16,8 @@
     X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) \
     X(GetProgramInfo) X(GetProgramBuildInfo) X(ReleaseProgram) \
     X(CreateKernel) X(SetKernelArg) X(ReleaseKernel) \
-    X(EnqueueWriteBuffer) X(EnqueueReadBuffer) X(EnqueueNDRangeKernel) X(Flush) X(Finish) \
+    X(EnqueueWriteBuffer) X(EnqueueReadBuffer) X(EnqueueCopyBuffer) \
+    X(EnqueueNDRangeKernel) X(Flush) X(Finish) \
     X(GetEventInfo) X(GetEventProfilingInfo) X(ReleaseEvent)
 // clang-format on
 
@@ -33,6 +34,11 @@ enum { MAX_PLATFORMS = 16 };
 
 // Returns how many there are. For none, `error` says why.
 size_t cl_list_platforms(cl_platform_id platforms[MAX_PLATFORMS], Error *error);
+
+// Every OpenCL object starts with a pointer to its driver's functions.
+static inline const cl_icd_dispatch *cl_driver_of(cl_platform_id platform) {
+    return *(const cl_icd_dispatch *const *)platform;
+}
 
 // `action` completes "OpenCL could not ...".
 bool cl_check(cl_int status, const char *action, Error *error);

@@ -53,6 +53,7 @@ void cl_batch_reset(ClBatch *batch) {
     batch->job_count = batch->tile_count = batch->image_count = 0;
     batch->shared_count = 0;
     batch->value_table = -1;
+    batch->mirror = NULL;
 }
 
 void cl_batch_free(ClBatch *batch) {

@@ -35,6 +35,13 @@ typedef struct {
     bool irregular; // set by the launch: the result is void, and the host must decode the file
 } ClResult;
 
+// A range of host memory whose results go to the same offsets of a device buffer instead.
+typedef struct {
+    uint8_t *host;
+    size_t bytes;
+    void *buffer; // a cl_mem
+} ClMirror;
+
 enum { MAX_SHARED_DATA = 4 };
 
 typedef struct {
@@ -52,6 +59,7 @@ typedef struct ClBatch {
     size_t job_count, job_capacity, tile_count;
     ClResult *results; // one for each image
     size_t image_count, result_capacity;
+    const ClMirror *mirror; // or NULL
 
     // Called on another thread once the results are in host memory; `failure` is NULL on success.
     void (*on_done)(void *owner, const Error *failure);

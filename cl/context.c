@@ -4,6 +4,7 @@
 #include "cl/program.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static bool create_buffer(ClContext *context, cl_mem_flags flags, Block *block, Error *error) {
     cl_int status;
@@ -20,13 +21,17 @@ static void destroy_on_device(void *context, Block *block) {
     opencl.ReleaseMemObject(block->handle);
 }
 
+// Ahead of pinning, which would take the page faults inside the driver's lock.
+static void fault_in(void *bytes, size_t count) {
+    madvise(bytes, count, MADV_POPULATE_WRITE);
+}
+
 // A buffer that wraps our own memory makes the driver pin it; no command ever names that buffer.
 // CL_MEM_ALLOC_HOST_PTR copies no faster, and takes far longer to allocate, one thread at a time.
 static bool create_pinned(void *context, Block *block, Error *error) {
     if (!HEAP_ALLOCATOR.create(NULL, block, error))
         return false;
-    for (size_t at = 0; at < block->size; at += PAGE) // page faults, outside the driver's lock
-        block->bytes[at] = 0;
+    fault_in(block->bytes, block->size);
     if (create_buffer(context, CL_MEM_USE_HOST_PTR, block, error))
         return true;
     HEAP_ALLOCATOR.destroy(NULL, block);
@@ -64,4 +69,25 @@ void cl_context_close(ClContext *context) {
     if (context->handle)
         opencl.ReleaseContext(context->handle);
     free(context);
+}
+
+cl_mem cl_context_pin(ClContext *context, void *bytes, size_t count) {
+    fault_in(bytes, count);
+    return opencl.CreateBuffer(context->handle, CL_MEM_USE_HOST_PTR, count, bytes, NULL);
+}
+
+// The call is from OpenCL 3.0, which the extension implies and an older loader lacks.
+cl_mem cl_context_import(ClContext *context, int descriptor, size_t bytes) {
+    typedef cl_mem (*Create)(cl_context, const cl_ulong *, cl_mem_flags, size_t, void *, cl_int *);
+    if (!context->device.imports_memory)
+        return NULL;
+    Create create = (Create)cl_driver_of(context->device.platform)->clCreateBufferWithProperties;
+    cl_ulong properties[] = {CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR, (cl_ulong)descriptor, 0};
+    cl_int status;
+    return create(context->handle, properties, CL_MEM_READ_WRITE, bytes, NULL, &status);
+}
+
+void cl_buffer_release(cl_mem buffer) {
+    if (buffer)
+        opencl.ReleaseMemObject(buffer);
 }

@@ -6,6 +6,7 @@
 #include "cl/tasks.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +17,7 @@ bool device_choice_parse(const char *text, DeviceChoice *choice, Error *error) {
     size_t prefix = strlen("opencl:");
     if (strncmp(text, "opencl:", prefix) == 0) {
         char *end;
-        *choice = (DeviceChoice){DEVICE_NUMBERED, strtoul(text + prefix, &end, 10)};
+        *choice = (DeviceChoice){DEVICE_NUMBERED, strtoul(text + prefix, &end, 10), NULL};
         return (isdigit((unsigned char)text[prefix]) && !*end) ||
                REFUSE(error, "in opencl:N, N is a number from `gpuprep devices`");
     }
@@ -70,6 +71,7 @@ static void describe(ClDevice *device, cl_platform_id platform, cl_device_id id)
         .shares_host_memory = query_number(id, CL_DEVICE_HOST_UNIFIED_MEMORY),
         .has_fp16 = has_extension(id, "cl_khr_fp16"),
         .has_fp64 = has_extension(id, "cl_khr_fp64"),
+        .imports_memory = has_extension(id, "cl_khr_external_memory_opaque_fd"),
         .memory = query_number(id, CL_DEVICE_GLOBAL_MEM_SIZE),
         .largest_buffer = query_number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
         .local_memory = query_number(id, CL_DEVICE_LOCAL_MEM_SIZE),
@@ -81,6 +83,10 @@ static void describe(ClDevice *device, cl_platform_id platform, cl_device_id id)
     opencl.GetDeviceInfo(id, CL_DEVICE_NAME, room, device->name, NULL);
     opencl.GetDeviceInfo(id, CL_DEVICE_VERSION, room, device->version, NULL);
     opencl.GetDeviceInfo(id, CL_DRIVER_VERSION, room, device->driver, NULL);
+    cl_uchar uuid[CL_UUID_SIZE_KHR];
+    if (opencl.GetDeviceInfo(id, CL_DEVICE_UUID_KHR, sizeof uuid, uuid, NULL) == CL_SUCCESS)
+        for (size_t i = 0; i < sizeof uuid; i++)
+            snprintf(device->uuid + 2 * i, 3, "%02x", uuid[i]);
     device->unusable = find_obstacle(device);
 }
 
@@ -108,7 +114,7 @@ static bool gpus_are_hidden(void) {
 }
 
 // Ranks share out the usable GPUs of the best platform: the first that has a discrete one.
-static const ClDevice *choose_gpu(const ClDeviceList *list, Error *error) {
+static const ClDevice *choose_gpu(const ClDeviceList *list, const char *uuid, Error *error) {
     if (gpus_are_hidden()) {
         error_set(error, "CUDA_VISIBLE_DEVICES hides every GPU");
         return NULL;
@@ -117,8 +123,11 @@ static const ClDevice *choose_gpu(const ClDeviceList *list, Error *error) {
     size_t count = 0;
     *error = list->why_none;
     if (list->count)
-        error_set(error, "no OpenCL device is a GPU");
+        error_set(error,
+                  uuid ? "OpenCL does not offer the trainer's GPU" : "no OpenCL device is a GPU");
     for (const ClDevice *device = list->devices; device < list->devices + list->count; device++) {
+        if (uuid && strcmp(device->uuid, uuid) != 0)
+            continue;
         if (device->is_gpu && device->unusable)
             error_set(error, "%s is unusable: %s", device->name, device->unusable);
         if (!device->is_gpu || device->unusable)
@@ -129,7 +138,8 @@ static const ClDevice *choose_gpu(const ClDeviceList *list, Error *error) {
                        device->shares_host_memory == candidates[0]->shares_host_memory))
             candidates[count++] = device;
     }
-    return count ? candidates[(size_t)machine_variable("LOCAL_RANK", 0) % count] : NULL;
+    int rank = machine_variable("LOCAL_RANK", machine_variable("SLURM_LOCALID", 0));
+    return count ? candidates[(size_t)rank % count] : NULL;
 }
 
 const ClDevice *cl_devices_choose(const ClDeviceList *list, DeviceChoice choice, Error *error) {
@@ -144,7 +154,7 @@ const ClDevice *cl_devices_choose(const ClDeviceList *list, DeviceChoice choice,
             return &list->devices[choice.number];
         return NULL;
     }
-    const ClDevice *gpu = choose_gpu(list, error);
+    const ClDevice *gpu = choose_gpu(list, choice.uuid, error);
     for (size_t i = 0; !gpu && choice.kind == DEVICE_OPENCL && i < list->count; i++)
         if (!list->devices[i].unusable && !list->devices[i].is_gpu)
             return &list->devices[i];

@@ -10,6 +10,8 @@ typedef struct {
     const char *kind;     // "gpu", "cpu" or "accelerator"
     const char *unusable; // why, or NULL
     bool is_gpu, shares_host_memory, has_fp16, has_fp64;
+    bool imports_memory;                 // from another process, through a descriptor
+    char uuid[2 * CL_UUID_SIZE_KHR + 1]; // in hex; empty if the driver has none
     size_t memory, largest_buffer, local_memory, largest_group;
     unsigned compute_units;
 } ClDevice;
@@ -27,6 +29,7 @@ typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU, DEVICE_OPENCL, DEVICE_NUMBER
 typedef struct {
     DeviceKind kind;
     size_t number;
+    const char *uuid; // if not NULL, the only GPU that may be chosen
 } DeviceChoice;
 
 // Reads the value of --device.

@@ -146,8 +146,8 @@ void cl_engine_submit(ClEngine *engine, ClBatch *batch) {
     pthread_mutex_unlock(&engine->lock);
 }
 
-void cl_engine_cancel(ClEngine *engine) {
-    engine->cancelled = true;
+void cl_engine_set_cancelled(ClEngine *engine, bool cancelled) {
+    engine->cancelled = cancelled;
 }
 
 ClEngineStats cl_engine_stats(ClEngine *engine) {

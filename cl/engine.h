@@ -35,8 +35,8 @@ bool cl_engine_can_hold(const ClEngine *engine, const ClImage *image);
 // Thread-safe. The batch's `on_done` follows in any case.
 void cl_engine_submit(ClEngine *engine, ClBatch *batch);
 
-// From now on, batches that have not been launched fail at once.
-void cl_engine_cancel(ClEngine *engine);
+// While this is set, batches that have not been launched fail at once.
+void cl_engine_set_cancelled(ClEngine *engine, bool cancelled);
 
 // While no batch is pending.
 ClEngineStats cl_engine_stats(ClEngine *engine);

@@ -100,14 +100,25 @@ static bool download(Lane *lane, size_t offset, void *destination, size_t bytes,
                     "copy from the device", error);
 }
 
-// Results that will be neighbours on the host travel together.
+static bool copy_out(Lane *lane, size_t offset, ClResult run, const ClMirror *mirror,
+                     Error *error) {
+    size_t mirrored = mirror ? (uintptr_t)run.destination - (uintptr_t)mirror->host : 0;
+    if (!mirror || mirrored >= mirror->bytes)
+        return download(lane, offset, run.destination, run.bytes, false, error);
+    return cl_check(opencl.EnqueueCopyBuffer(lane->queue, lane->arena->handle, mirror->buffer,
+                                             offset, mirrored, run.bytes, 0, NULL,
+                                             event_for(lane, DEVICE_DOWNLOAD, false)),
+                    "copy to the trainer's memory", error);
+}
+
+// Results that will be neighbours travel together.
 static bool download_results(Lane *lane, const ClBatch *batch, size_t results_at, Error *error) {
     for (size_t i = 0; i < batch->image_count;) {
         ClResult run = batch->results[i++];
         while (i < batch->image_count &&
                batch->results[i].destination == run.destination + run.bytes)
             run.bytes += batch->results[i++].bytes;
-        if (!download(lane, results_at + run.offset, run.destination, run.bytes, false, error))
+        if (!copy_out(lane, results_at + run.offset, run, batch->mirror, error))
             return false;
     }
     return true;

@@ -3,6 +3,7 @@
 #include "base/util.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -16,7 +17,7 @@ static const double REDRAW_SECONDS = 0.1;
 
 static struct {
     double began, drawn_at;
-    bool visible;
+    atomic_bool visible; // the thread that waits for signals speaks too
 } bar;
 
 void console_say(const char *format, ...) {

@@ -88,7 +88,7 @@ static cJSON *describe_devices(const CpuLoops *loops, bool bench) {
         entry = add_opencl_entry(entries, device, i);
         cJSON_AddBoolToObject(entry, "auto", device == chosen);
         if (bench && !device->unusable)
-            add_measurements(entry, (DeviceChoice){DEVICE_NUMBERED, i}, device);
+            add_measurements(entry, (DeviceChoice){DEVICE_NUMBERED, i, NULL}, device);
     }
     free(list);
     return entries;

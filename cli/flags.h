@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *operands, *summary;
-    const Flag *flags[3];              // tables, each ending with an entry that has no name
+    const Flag *flags[4];              // tables, each ending with an entry that has no name
     int (*run)(int argc, char **argv); // argv[0] is the command's name; returns the exit code
 } Command;
 

@@ -5,16 +5,29 @@
 #include "cli/signals.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define OPTION(field) .offset = offsetof(ImageSettings, options.field)
+
+const Flag ORDER_FLAGS[] = {
+    {"batch-size", "N", "Rows in a batch, which is a frame of a stream (default: 256).",
+     FLAG_NUMBER, OPTION(order.batch_size), 1, INT32_MAX},
+    {"shuffle", NULL, "Take the images in a new order each epoch.", FLAG_SWITCH,
+     OPTION(order.shuffle)},
+    {"shard", "I/N", "Take part I of N, from 0; auto asks torchrun or Slurm.", FLAG_TEXT,
+     .offset = offsetof(ImageSettings, shard)},
+    {"drop-last", NULL, "Leave out what does not fill a batch.", FLAG_SWITCH,
+     OPTION(order.drop_last)},
+    {0},
+};
 
 // What decides a plan. Executors index a picture with 31 bits, hence the largest --max-pixels.
 const Flag DRAW_FLAGS[] = {
     {"seed", "N", "Decides the random draws (default: 0).", FLAG_NUMBER, OPTION(key.seed), 0,
      UINT64_MAX},
-    {"epoch", "N", "Gives other draws for each epoch (default: 0).", FLAG_NUMBER, OPTION(key.epoch),
-     0, INT64_MAX},
+    {"epoch", "N", "The first epoch; each has other draws (default: 0).", FLAG_NUMBER,
+     OPTION(key.epoch), 0, INT64_MAX},
     {"view", "N", "Gives other draws for each view of an image (default: 0).", FLAG_NUMBER,
      OPTION(key.view), 0, INT64_MAX},
     {"max-pixels", "N", "Refuse larger pictures (default: 268435456).", FLAG_NUMBER,
@@ -25,6 +38,8 @@ const Flag DRAW_FLAGS[] = {
 const Flag IMAGE_FLAGS[] = {
     {"list", "FILE", "An input: on each line a path, and optionally a tab and a label.",
      .kind = FLAG_INPUT},
+    {"classes", "FILE", "Class names, one on each line, in the order of their labels.", FLAG_TEXT,
+     OPTION(classes_file)},
     {"device", "D", "auto (default), cpu, gpu, opencl or opencl:N; also GPUPREP_DEVICE.", FLAG_TEXT,
      .offset = offsetof(ImageSettings, device)},
     {"on-error", "P", "For a bad image: report (default), skip or stop.", FLAG_CHOICE,
@@ -44,7 +59,10 @@ static bool take_operand(void *context, const Flag *flag, const char *text, Erro
     if (!flag && settings->spec_is_operand && !settings->spec_path)
         settings->spec_path = text;
     else
-        settings->inputs[settings->options.input_count++] = (Input){text, flag != NULL};
+        settings->inputs[settings->options.input_count++] =
+            (Input){text, !flag                             ? INPUT_PATH
+                          : strcmp(flag->name, "list") == 0 ? INPUT_LIST
+                                                            : INPUT_PATHS};
     return true;
 }
 
@@ -58,6 +76,8 @@ bool image_command_start(const Command *command, int argc, char **argv, ImageSet
         return REFUSE(error, "%s needs %simages: gpuprep %s %simages/", command->name,
                       settings->spec_is_operand ? "a spec and " : "", command->name,
                       settings->spec_is_operand ? "pipeline.json " : "");
+    if (settings->shard && !shard_parse(settings->shard, &settings->options.order.shard, error))
+        return FAIL_AT(error, "--shard");
     const char *device = settings->device ? settings->device : getenv("GPUPREP_DEVICE");
     if (device && *device && !device_choice_parse(device, &settings->options.device, error))
         return FAIL_AT(error, settings->device ? "--device" : "GPUPREP_DEVICE");
@@ -81,10 +101,14 @@ static void say_counts(const RunSummary *summary) {
         const char *what;
     } counts[] = {
         {summary->classes, summary->classes == 1 ? "class" : "classes"},
-        {summary->bad, "bad"},
-        {summary->turned, "turned upright"},
-        {summary->flattened, "flattened from transparency"},
-        {summary->narrowed, "narrowed from 16 bits"},
+        {summary->tally.bad, "bad"},
+        {summary->tally.repeats, "repeated to fill batches"},
+        {summary->left_over, "left over by --drop-last"},
+        {summary->resumed, "written before the interruption"},
+        {summary->tally.done_before, "already there"},
+        {summary->tally.turned, "turned upright"},
+        {summary->tally.flattened, "flattened from transparency"},
+        {summary->tally.narrowed, "narrowed from 16 bits"},
         {summary->other_files,
          summary->other_files == 1 ? "other file ignored" : "other files ignored"},
     };
@@ -102,8 +126,8 @@ static void say_counts(const RunSummary *summary) {
 
 static void say_summary(const RunSummary *summary, const char *outcome) {
     Text line = {0};
-    text_add_count(&line, summary->images);
-    console_say("%s image%s, %s", line.bytes, summary->images == 1 ? "" : "s", outcome);
+    text_add_count(&line, summary->tally.images);
+    console_say("%s image%s, %s", line.bytes, summary->tally.images == 1 ? "" : "s", outcome);
     say_counts(summary);
 
     line.length = 0;
@@ -123,11 +147,15 @@ static void say_summary(const RunSummary *summary, const char *outcome) {
 int image_command_finish(ImageSettings *settings, bool done, const char *outcome,
                          const Error *error) {
     const RunSummary *summary = &settings->summary;
-    if (done)
+    if (done && summary->was_complete)
+        console_say("%s", outcome);
+    else if (done)
         say_summary(summary, outcome);
-    int code = !done                                                           ? command_fail(error)
-               : summary->bad && settings->options.on_error == ON_ERROR_REPORT ? EXIT_BAD_IMAGES
-                                                                               : EXIT_DONE;
+    int code = !done ? command_fail(error)
+               : summary->tally.bad > summary->tally.bad_before &&
+                       settings->options.on_error == ON_ERROR_REPORT
+                   ? EXIT_BAD_IMAGES
+                   : EXIT_DONE;
     if (summary->must_exit_abruptly)
         _exit(code);
     spec_free(&settings->spec);

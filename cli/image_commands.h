@@ -7,14 +7,14 @@
 // A command's settings start with this, so that the flags below fit them all.
 typedef struct {
     RunOptions options;
-    const char *spec_path, *device;
+    const char *spec_path, *device, *shard;
     bool spec_is_operand;
     Input *inputs;
     Spec spec;
     RunSummary summary;
 } ImageSettings;
 
-extern const Flag DRAW_FLAGS[], IMAGE_FLAGS[];
+extern const Flag ORDER_FLAGS[], DRAW_FLAGS[], IMAGE_FLAGS[];
 extern const RunObserver CONSOLE_OBSERVER;
 
 // Parses the command line and loads the spec. With no spec at all, it has no ops.

@@ -12,7 +12,7 @@
 
 static const Command *const COMMANDS[] = {&RUN_COMMAND,     &PREVIEW_COMMAND, &STATS_COMMAND,
                                           &EXPLAIN_COMMAND, &IMPORT_COMMAND,  &OPS_COMMAND,
-                                          &DEVICES_COMMAND};
+                                          &DEVICES_COMMAND, &SERVE_COMMAND};
 
 bool command_print(const char *text, Error *error) {
     return (fputs(text, stdout) >= 0 && fflush(stdout) == 0 && !ferror(stdout)) ||

@@ -1,7 +1,11 @@
+#include "base/util.h"
 #include "cli/console.h"
 #include "cli/image_commands.h"
+#include "io/paths.h"
 #include "pipeline/run.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -10,16 +14,22 @@ typedef struct {
 } Settings;
 
 #define OUTPUT(field) .offset = offsetof(Settings, output.field)
+#define ORDER(field) .offset = offsetof(Settings, common.options.order.field)
 
 static const Flag FLAGS[] = {
     {"output", "PATH", "Where to write; - is standard output (default: out).", FLAG_TEXT, 'o',
      OUTPUT(path)},
-    {"format", "F", "npy, stream, raw, files or png (default: from the output).", FLAG_TEXT,
-     OUTPUT(format)},
+    {"format", "F", "npy, safetensors, tar, stream, raw, files or png (default: from the output).",
+     FLAG_TEXT, OUTPUT(format)},
     {"overwrite", NULL, "Replace an earlier gpuprep output, once the new one is whole.",
      FLAG_SWITCH, OUTPUT(overwrite)},
-    {"batch-size", "N", "Rows in a stream frame (default: 256).", FLAG_NUMBER, OUTPUT(batch_size),
-     1, INT32_MAX},
+    {"resume", NULL, "Continue an interrupted output.", FLAG_SWITCH, OUTPUT(resume)},
+    {"skip-existing", NULL, "For files and png: convert only what is not there yet.", FLAG_SWITCH,
+     OUTPUT(skip_existing)},
+    {"epochs", "N", "How many times to go through the inputs (default: 1).", FLAG_NUMBER,
+     ORDER(epochs), 1, INT32_MAX},
+    {"start-batch", "K", "Start the first epoch at this batch (default: 0).", FLAG_NUMBER,
+     ORDER(start_batch), 0, INT32_MAX},
     {"trace", "FILE", "Write each row's deterministic ops as JSON Lines.", FLAG_TEXT,
      OUTPUT(trace)},
     {"report", "FILE", "Write counts, times and memory use as JSON.", FLAG_TEXT, OUTPUT(report)},
@@ -27,17 +37,39 @@ static const Flag FLAGS[] = {
 };
 
 static void describe_outcome(const RunSummary *summary, const char *path, Text *text) {
+    if (summary->was_complete || !summary->tally.images) {
+        text_printf(text, summary->was_complete ? "%s is already complete" : "nothing new for %s",
+                    path);
+        return;
+    }
     int32_t sides[3];
-    tensor_dimensions(summary->type, sides);
-    if (summary->sizes_differ)
+    tensor_dimensions(summary->tally.type, sides);
+    if (summary->tally.sizes_differ)
         text_add(text, "of several sizes,");
     else
         text_printf(text, "%dx%dx%d", sides[0], sides[1], sides[2]);
-    text_printf(text, " %s, written to %s (%s) in %.2f s, ", DTYPE_NAMES[summary->type.dtype],
+    text_printf(text, " %s, written to %s (%s) in %.2f s, ", DTYPE_NAMES[summary->tally.type.dtype],
                 strcmp(path, "-") == 0 ? "standard output" : path, summary->format,
                 summary->seconds);
-    text_add_count(text, (size_t)((double)summary->images / summary->seconds + 0.5));
+    text_add_count(
+        text,
+        (size_t)((double)(summary->tally.images - summary->resumed) / summary->seconds + 0.5));
     text_add(text, " img/s");
+}
+
+// Ranks that share one command line would also share its trace and report. Free `names`.
+static void name_for_shard(Settings *settings, char *names[3]) {
+    Shard shard = settings->common.options.order.shard;
+    const char **paths[] = {&settings->output.path, &settings->output.trace,
+                            &settings->output.report};
+    size_t count = !settings->common.shard                                          ? 0
+                   : strcmp(settings->common.shard, "auto") == 0 && shard.count > 1 ? 3
+                                                                                    : 1;
+    char *suffix = format_string("-%04" PRIu64 "-of-%04" PRIu64, shard.index, shard.count);
+    for (size_t i = 0; i < count; i++)
+        if (*paths[i] && !destination_is_in_place(*paths[i]))
+            *paths[i] = names[i] = path_with_suffix(*paths[i], suffix);
+    free(suffix);
 }
 
 static int run(int argc, char **argv) {
@@ -46,6 +78,8 @@ static int run(int argc, char **argv) {
     Error error;
     Text outcome = {0};
     bool done = image_command_start(&RUN_COMMAND, argc, argv, common, &error);
+    char *names[3] = {0};
+    name_for_shard(&settings, names);
     common->options.times_device = settings.output.report;
     done = done && run_pipeline(&common->spec, &common->options, &settings.output, CONSOLE_OBSERVER,
                                 &common->summary, &error);
@@ -53,13 +87,16 @@ static int run(int argc, char **argv) {
         describe_outcome(&common->summary, settings.output.path, &outcome);
     int code = image_command_finish(common, done, outcome.bytes, &error);
     text_free(&outcome);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        free(names[i]);
     return code;
 }
 
 const Command RUN_COMMAND = {
     "run",
     "SPEC INPUT... [OPTION...]",
-    "Writes tensors.\nAn INPUT is an image, a folder or --list FILE. Subfolders are classes.\n"
+    "Writes tensors.\nAn INPUT is an image, a folder, a tar, a zip or --list FILE. Subfolders are "
+    "classes.\n"
     "Exit codes: 0 done, 1 failed, 2 bad usage or spec, 3 done but some images were bad.",
-    {FLAGS, DRAW_FLAGS, IMAGE_FLAGS},
+    {FLAGS, ORDER_FLAGS, DRAW_FLAGS, IMAGE_FLAGS},
     run};

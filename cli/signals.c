@@ -2,6 +2,7 @@
 #include "cli/signals.h"
 
 #include "base/util.h"
+#include "cli/console.h"
 #include "io/destination.h"
 
 #include <pthread.h>
@@ -10,10 +11,16 @@
 
 static sigset_t watched;
 
+static void abandon_outputs(void) {
+    const char *kept = destination_abandon_all();
+    if (kept)
+        console_say("interrupted; " KEPT_WORK, kept);
+}
+
 static void *await_signal(void *unused) {
     int number = SIGTERM;
     sigwait(&watched, &number);
-    destination_abandon_all();
+    abandon_outputs();
     signal(number, SIG_DFL); // so that the parent sees which signal it was
     pthread_sigmask(SIG_UNBLOCK, &watched, NULL);
     raise(number);
@@ -38,5 +45,5 @@ void signals_watch(void) {
         pthread_detach(watcher);
     else
         pthread_sigmask(SIG_UNBLOCK, &watched, NULL);
-    at_quick_exit(destination_abandon_all);
+    at_quick_exit(abandon_outputs);
 }

@@ -1,7 +1,6 @@
-#include "io/destination.h"
-
 #include "base/util.h"
 #include "io/paths.h"
+#include "io/staged.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,27 +13,13 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-static const char OWNER_ATTRIBUTE[] = "user.gpuprep";
+static const char *const NOTE_NAMES[] = {
+    [NOTE_BAD] = ".gpuprep.bad", [NOTE_ROWS] = ".gpuprep.rows"};
 
-typedef struct {
-    char *path, *staged_path;
-    const char *mark;
-    bool written;
-    Writer writer;
-} File;
-
-struct Destination {
-    char *folder;       // the output, if that is a folder
-    bool folder_is_new; // so the staging folder is to become it
-    const Tree *tree;
-    char *staging; // NULL in place, and while it is not ours to remove
-    int lock;
-    bool overwrite;
-    size_t count;
-    File files[MAX_DESTINATION_FILES];
-    Writer *writers[MAX_DESTINATION_FILES]; // by place in the request
-    Destination *next_open;
-};
+#define EACH_WRITTEN(file, destination)                                                            \
+    for (__auto_type file = (destination)->files; file < (destination)->files + DESTINATION_FILES; \
+         file++)                                                                                   \
+        if (file->written)
 
 // Held while files are created, moved or removed, so that a signal never finds that half done.
 static pthread_mutex_t open_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -50,59 +35,31 @@ static bool open_in_place(Destination *destination, const char *path, Error *err
     bool is_stdout = strcmp(path, "-") == 0;
     // Opening /dev/stdout anew would write a redirected file from its start.
     int inherited = is_stdout ? STDOUT_FILENO : path_descriptor(path);
-    File *file = &destination->files[destination->count++];
+    File *file = destination->files;
     file->path = checked(strdup(is_stdout ? "standard output" : path));
     file->writer = (Writer){
         inherited >= 0 ? dup(inherited) : open(path, O_WRONLY | O_CLOEXEC), file->path, {0}, false};
     file->written = true;
-    destination->writers[0] = &file->writer;
     fcntl(file->writer.descriptor, F_SETPIPE_SZ, (int)MIB); // if it is a pipe: fewer wake-ups
     return file->writer.descriptor >= 0 || writer_fail(&file->writer, error);
 }
 
-static bool is_ours(const Destination *destination, const File *file) {
-    struct stat status;
-    if (stat(file->path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    if (!status.st_size)
-        return true; // nothing to lose
-    if (!file->mark)
-        return getxattr(file->path, OWNER_ATTRIBUTE, NULL, 0) >= 0;
-    return path_starts_with_mark(destination->files[destination->count - 1].path, file->mark);
+// An existing folder may be a mount point, and files cannot be moved into one from beside it.
+static char *choose_staging(const Destination *destination, const char *path) {
+    char *beside = path_beside(path, ".", ".partial");
+    if (!destination->folder || destination->folder_is_new || path_exists(beside))
+        return beside;
+    free(beside);
+    return path_join(path, ".gpuprep.partial");
 }
 
-static bool check_replaceable(const Destination *destination, Error *error) {
-    for (const File *file = destination->files; file < destination->files + destination->count;
-         file++) {
-        if (!path_exists(file->path))
-            continue;
-        if (!is_ours(destination, file))
-            return REFUSE(error,
-                          "%s exists and is not marked as gpuprep's output, so it is never "
-                          "replaced; remove it or choose another name",
-                          file->path);
-        if (!destination->overwrite)
-            return REFUSE(error, "%s exists; add --overwrite to replace it", file->path);
-    }
-    return !destination->tree || !path_exists(destination->folder) ||
-           tree_check_replaceable(destination->tree, destination->folder, error);
-}
-
-static bool check_folder(const Destination *destination, const char *folder, Error *error) {
-    if (destination->folder_is_new ||
-        path_exists(destination->files[destination->count - 1].path) ||
-        path_is_empty_folder(folder))
-        return true;
-    return REFUSE(error, "%s exists and is not gpuprep's output; choose a new or empty folder",
-                  folder);
-}
-
-// A staging folder that nobody locks was left by a killed run, and is taken over.
-static bool lock_staging(Destination *destination, char *staging, const char *output,
-                         Error *error) {
+// A staging folder that nobody locks was left by an interrupted run, and is taken over.
+static bool lock_staging(Destination *destination, const char *output, Error *error) {
+    char *staging = choose_staging(destination, output);
     path_create_parents(AT_FDCWD, staging);
     struct stat locked, named;
-    if ((mkdir(staging, 0777) != 0 && errno != EEXIST) ||
+    destination->is_kept = mkdir(staging, 0777) != 0;
+    if ((destination->is_kept && errno != EEXIST) ||
         (destination->lock = open(staging, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0)
         error_set(error, "cannot write %s: %s", output, strerror(errno));
     else if ((flock(destination->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
@@ -110,63 +67,67 @@ static bool lock_staging(Destination *destination, char *staging, const char *ou
              locked.st_ino != named.st_ino)
         error_set(error, "%s is already being written", output);
     else
-        path_empty_folder(destination->staging = staging);
+        destination->staging = staging;
     if (!destination->staging)
         free(staging);
     return destination->staging;
 }
 
-static bool create_file(File *file, Error *error) {
-    if (!file->written)
+static void name_files(Destination *destination, const DestinationRequest *request) {
+    char *folder =
+        request->is_folder ? path_join(request->path, "") : path_folder_prefix(request->path);
+    for (size_t i = 0; i < DESTINATION_FILES; i++) {
+        bool is_part = i < MAX_PARTS;
+        DestinationPart part =
+            is_part ? request->parts[i]
+                    : (DestinationPart){.name = request->stamp ? NOTE_NAMES[i] : NULL};
+        if (!part.name)
+            continue;
+        char *path = is_part ? format_string("%s%s", folder, part.name)
+                             : path_join(destination->staging, part.name);
+        destination->files[i] = (File){path, path_join(destination->staging, part.name), part.mark,
+                                       !part.absent, .writer = {.descriptor = -1, .name = path}};
+        destination->voucher = is_part ? &destination->files[i] : destination->voucher;
+    }
+    free(folder);
+}
+
+static bool check_output(Destination *destination, bool resumes, Error *error) {
+    const char *folder = destination->folder, *voucher = destination->voucher->path;
+    if (folder && !destination->folder_is_new && !path_exists(voucher) &&
+        !path_is_empty_folder(folder))
+        return REFUSE(error, "%s exists and is not gpuprep's output; choose a new or empty folder",
+                      folder);
+    if (resumes && (destination->is_complete = replace_is_needless(destination)))
+        destination->is_kept = false;
+    if (destination->is_complete || replace_check(destination, error))
         return true;
-    file->writer.descriptor =
-        open(file->staged_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file->writer.descriptor < 0)
-        return writer_fail(&file->writer, error);
-    if (!file->mark) // where the file system cannot, --overwrite will refuse the file
-        fsetxattr(file->writer.descriptor, OWNER_ATTRIBUTE, "1", 1, 0);
-    return true;
+    if (resumes && !destination->overwrite && path_exists(voucher))
+        error_locate(error, "--resume finds an output that is not of this spec, seed and inputs");
+    return false;
 }
 
 static bool open_staged(Destination *destination, const DestinationRequest *request, Error *error) {
     const char *path = request->path;
     destination->folder = request->is_folder ? checked(strdup(path)) : NULL;
     destination->folder_is_new = request->is_folder && !path_exists(path);
-    destination->tree = request->tree;
     if (request->is_folder && !destination->folder_is_new && !path_is_folder(path))
         return REFUSE(error, "%s exists and is not a folder", path);
-    // An existing folder may be a mount point, and files cannot be moved into one from beside it.
-    char *staging = request->is_folder && !destination->folder_is_new
-                        ? path_join(path, ".gpuprep.partial")
-                        : path_beside(path, ".", ".partial");
-    if (!lock_staging(destination, staging, path, error))
+    if (!request->is_folder && (!*path_last_part(path) || path_is_folder(path)))
+        return REFUSE(error, "%s is a folder, and a file is needed", path);
+    if (!lock_staging(destination, path, error))
         return false;
-    char *folder = request->is_folder ? path_join(path, "") : path_folder_prefix(path);
-    for (size_t i = 0; i < request->count; i++) {
-        DestinationFile wanted = request->files[i];
-        if (!wanted.name)
-            continue;
-        char *final_path = format_string("%s%s", folder, wanted.name);
-        File *file = &destination->files[destination->count++];
-        *file = (File){final_path,
-                       path_join(destination->staging, wanted.name),
-                       wanted.mark,
-                       !wanted.absent,
-                       {-1, final_path, {0}, false}};
-        destination->writers[i] = file->written ? &file->writer : NULL;
-    }
-    free(folder);
-    bool opened = (!request->is_folder || check_folder(destination, path, error)) &&
-                  check_replaceable(destination, error);
-    for (size_t i = 0; opened && i < destination->count; i++)
-        opened = create_file(&destination->files[i], error);
-    return opened;
+    name_files(destination, request);
+    return (destination->folder_is_new || replace_continue(destination, error)) &&
+           check_output(destination, request->resumes, error);
 }
 
 Destination *destination_open(const DestinationRequest *request, Error *error) {
     Destination *destination = allocate_zeroed(1, sizeof *destination);
-    destination->lock = -1;
-    destination->overwrite = request->overwrite;
+    *destination = (Destination){.tree = request->tree,
+                                 .stamp = request->stamp,
+                                 .lock = -1,
+                                 .overwrite = request->overwrite};
     bool in_place = destination_is_in_place(request->path);
     // Opening a FIFO waits for its reader, so that must not hold the lock.
     bool opened = in_place && open_in_place(destination, request->path, error);
@@ -181,21 +142,46 @@ Destination *destination_open(const DestinationRequest *request, Error *error) {
     return NULL;
 }
 
-Destination *destination_open_file(const char *path, const char *mark, bool overwrite,
-                                   Error *error) {
-    DestinationRequest request = {.path = path,
-                                  .overwrite = overwrite,
-                                  .count = 1,
-                                  .files = {{.name = path_last_part(path), .mark = mark}}};
-    if (!*request.files[0].name || path_is_folder(path)) {
-        error_set_usage(error, "%s is a folder, and a file is needed", path);
-        return NULL;
-    }
+Destination *destination_open_file(const char *path, const char *mark, Error *error) {
+    DestinationRequest request = {
+        .path = path, .overwrite = true, .parts = {{.name = path_last_part(path), .mark = mark}}};
     return destination_open(&request, error);
 }
 
+static bool open_writer(File *file, off_t length, Error *error) {
+    int descriptor = open(file->staged_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    file->writer.descriptor = descriptor;
+    return (descriptor >= 0 && (!length || ftruncate(descriptor, length) == 0) &&
+            lseek(descriptor, length, SEEK_SET) == length) ||
+           writer_fail(&file->writer, error);
+}
+
+bool destination_start(Destination *destination, const FileLengths *lengths, Error *error) {
+    if (!destination->staging)
+        return true;
+    pthread_mutex_lock(&open_lock);
+    destination->is_kept = lengths;
+    if (!lengths) {
+        unlinkat(destination->lock, JOURNAL_NAME, 0); // before anything that it describes
+        path_empty_folder(destination->staging);
+    }
+    bool started = true;
+    EACH_WRITTEN(file, destination) {
+        off_t length = lengths ? (off_t)lengths->bytes[file - destination->files] : 0;
+        if (!length) // truncating to nothing would make ext4 write the file out on closing
+            unlink(file->staged_path);
+        started = started && open_writer(file, length, error);
+    }
+    // Where the file system cannot, --overwrite and --resume will not know a raw file.
+    if (started && destination->stamp)
+        fsetxattr(destination->voucher->writer.descriptor, OWNER_ATTRIBUTE, destination->stamp,
+                  strlen(destination->stamp), 0);
+    pthread_mutex_unlock(&open_lock);
+    return started;
+}
+
 Writer *destination_writer(Destination *destination, size_t file) {
-    return destination->writers[file];
+    return destination->files[file].written ? &destination->files[file].writer : NULL;
 }
 
 bool destination_create_in_tree(const Destination *destination, const char *name, Writer *writer,
@@ -211,42 +197,76 @@ bool destination_create_in_tree(const Destination *destination, const char *name
     return writer->descriptor >= 0 || writer_fail(writer, error);
 }
 
-// An earlier output is given up only for one that would survive a power cut.
-static bool finish_files(Destination *destination, Error *error) {
-    bool replaces =
-        destination->staging && path_exists(destination->files[destination->count - 1].path);
-    for (File *file = destination->files; file < destination->files + destination->count; file++) {
-        file->writer.syncs = replaces;
-        if (file->written && !writer_close(&file->writer, error))
-            return false;
-    }
-    return !replaces || !destination->tree || syncfs(destination->lock) == 0 ||
-           FAIL(error, "cannot write %s: %s", destination->folder, strerror(errno));
+void destination_remove_from_tree(const Destination *destination, const char *name) {
+    unlinkat(destination->lock, name, 0);
 }
 
-// The last file vouches for the set, so it is away while the others change. Holding the old files
-// open puts off freeing their blocks, which keeps that moment short.
-static bool move_files(Destination *destination, Error *error) {
-    int old_files[MAX_DESTINATION_FILES];
-    size_t count = destination->count;
-    for (size_t i = 0; i < count; i++)
-        old_files[i] = open(destination->files[i].path, O_PATH | O_CLOEXEC);
-    if (count > 1)
-        unlink(destination->files[count - 1].path);
-    // A list counts only beside a manifest that has vouched for it, which check_replaceable has
-    // seen.
-    if (destination->folder)
-        tree_remove_listed(destination->folder);
-    bool moved =
-        !destination->tree || tree_move_listed(destination->staging, destination->folder, error);
-    for (File *file = destination->files; moved && file < destination->files + count; file++)
-        moved = (file->written ? rename(file->staged_path, file->path) == 0
-                               : unlink(file->path) == 0 || errno == ENOENT) ||
-                writer_fail(&file->writer, error);
-    for (size_t i = 0; i < count; i++)
-        if (old_files[i] >= 0)
-            close(old_files[i]);
-    return moved;
+bool destination_is_complete(const Destination *destination) {
+    return destination->is_complete;
+}
+
+const char *destination_staging(const Destination *destination) {
+    return destination->staging;
+}
+
+bool destination_holds(const Destination *destination, const FileLengths *lengths) {
+    struct stat status;
+    EACH_WRITTEN(file, destination) {
+        uint64_t wanted = destination->staging ? lengths->bytes[file - destination->files] : 0;
+        if (wanted && (stat(file->staged_path, &status) != 0 || (uint64_t)status.st_size < wanted))
+            return false;
+    }
+    return true;
+}
+
+static bool sync_tree(Destination *destination, Error *error) {
+    return !destination->tree || syncfs(destination->lock) == 0 ||
+           writer_fail(&destination->voucher->writer, error);
+}
+
+bool destination_measure(Destination *destination, bool syncs, FileLengths *lengths, Error *error) {
+    *lengths = (FileLengths){0};
+    if (!destination->staging)
+        return true;
+    EACH_WRITTEN(file, destination) {
+        Writer *writer = &file->writer;
+        if (!writer_flush(writer, error))
+            return false;
+        if (syncs && fdatasync(writer->descriptor) != 0)
+            return writer_fail(writer, error);
+        lengths->bytes[file - destination->files] =
+            (uint64_t)lseek(writer->descriptor, 0, SEEK_CUR);
+    }
+    return !syncs || sync_tree(destination, error);
+}
+
+void destination_keep(Destination *destination, bool keeps) {
+    pthread_mutex_lock(&open_lock);
+    destination->is_kept = keeps;
+    pthread_mutex_unlock(&open_lock);
+}
+
+// An earlier output is given up only for one that would survive a power cut.
+static bool finish_files(Destination *destination, Error *error) {
+    bool replaces = destination->staging && path_exists(destination->voucher->path);
+    EACH_WRITTEN(file, destination) {
+        file->writer.syncs = replaces && file <= destination->voucher;
+        if (!writer_close(&file->writer, error))
+            return false;
+    }
+    return !replaces || sync_tree(destination, error);
+}
+
+// The notes go afterwards, so that no moment has neither the output nor the means to resume it.
+static bool become_output(Destination *destination) {
+    if (!destination->folder_is_new || rename(destination->staging, destination->folder) != 0)
+        return false;
+    unlinkat(destination->lock, JOURNAL_NAME, 0);
+    for (size_t note = MAX_PARTS; note < DESTINATION_FILES; note++)
+        unlinkat(destination->lock, NOTE_NAMES[note], 0);
+    free(destination->staging);
+    destination->staging = NULL;
+    return true;
 }
 
 bool destination_publish(Destination *destination, Error *error) {
@@ -255,21 +275,19 @@ bool destination_publish(Destination *destination, Error *error) {
     if (!destination->staging)
         return true;
     pthread_mutex_lock(&open_lock);
-    bool published =
-        destination->folder_is_new && rename(destination->staging, destination->folder) == 0;
-    if (published) {
-        free(destination->staging);
-        destination->staging = NULL;
-    } else {
-        published = check_replaceable(destination, error) && move_files(destination, error);
-    }
+    bool published = become_output(destination) ||
+                     (replace_check(destination, error) && replace_output(destination, error));
+    destination->is_kept &= !published;
     pthread_mutex_unlock(&open_lock);
     return published;
 }
 
 // Under a signal, workers may still be adding to a tree.
 static void remove_staging(const Destination *destination) {
-    for (int attempt = 0; destination->staging && attempt < 100; attempt++) {
+    if (!destination->staging || destination->is_kept)
+        return;
+    unlinkat(destination->lock, JOURNAL_NAME, 0);
+    for (int attempt = 0; attempt < 100; attempt++) {
         path_empty_folder(destination->staging);
         if (rmdir(destination->staging) == 0 || errno != ENOTEMPTY)
             break;
@@ -279,6 +297,9 @@ static void remove_staging(const Destination *destination) {
 void destination_close(Destination *destination) {
     if (!destination)
         return;
+    EACH_WRITTEN(file, destination) {
+        writer_discard(&file->writer);
+    }
     pthread_mutex_lock(&open_lock);
     Destination **link = &open_destinations;
     while (*link != destination)
@@ -286,10 +307,9 @@ void destination_close(Destination *destination) {
     *link = destination->next_open;
     remove_staging(destination);
     pthread_mutex_unlock(&open_lock);
-    for (File *file = destination->files; file < destination->files + destination->count; file++) {
-        writer_discard(&file->writer);
-        free(file->path);
-        free(file->staged_path);
+    for (size_t i = 0; i < DESTINATION_FILES; i++) {
+        free(destination->files[i].path);
+        free(destination->files[i].staged_path);
     }
     if (destination->lock >= 0)
         close(destination->lock);
@@ -298,8 +318,12 @@ void destination_close(Destination *destination) {
     free(destination);
 }
 
-void destination_abandon_all(void) {
+const char *destination_abandon_all(void) {
     pthread_mutex_lock(&open_lock); // for good
-    for (Destination *open = open_destinations; open; open = open->next_open)
+    const char *kept = NULL;
+    for (Destination *open = open_destinations; open; open = open->next_open) {
         remove_staging(open);
+        kept = open->is_kept && open->stamp ? open->staging : kept;
+    }
+    return kept;
 }

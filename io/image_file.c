@@ -4,11 +4,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LONGEST_FILE (2 * GIB)
+static const char *const OBSTACLES[] = {
+    [MEMBER_LINK] = "a link or special file inside the archive, not an image",
+    [MEMBER_SPARSE] = "stored as a sparse file; pack it without --sparse",
+    [MEMBER_ENCRYPTED] = "encrypted inside the zip",
+    [MEMBER_OTHER_METHOD] = "compressed inside the zip by another method than deflate",
+    [MEMBER_DAMAGED] = "damaged inside the zip",
+};
 
 static bool measure(ImageFile *file, Error *error) {
     struct stat status;
@@ -17,11 +24,18 @@ static bool measure(ImageFile *file, Error *error) {
     if (!S_ISREG(status.st_mode))
         return FAIL(error,
                     S_ISDIR(status.st_mode) ? "a folder, not an image" : "not a regular file");
-    file->length = (size_t)status.st_size;
-    return file->length <= LONGEST_FILE || FAIL(error, "larger than the limit of 2 GiB for a file");
+    const Member *member = file->member;
+    if (member && OBSTACLES[member->kind])
+        return FAIL(error, "%s", OBSTACLES[member->kind]);
+    size_t packed = member && member->kind == MEMBER_DEFLATED ? member->packed_bytes : 0;
+    file->length = member ? member->bytes : (size_t)status.st_size;
+    file->room = file->length + packed;
+    return MAX(file->length, packed) <= LONGEST_IMAGE_FILE ||
+           FAIL(error, "larger than the limit of 2 GiB for a file");
 }
 
-bool image_file_open(ImageFile *file, const char *path, Error *error) {
+bool image_file_open(ImageFile *file, const char *path, const Member *member, Error *error) {
+    file->member = member;
     // Without O_NONBLOCK, a FIFO with an image's name would hang the run.
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file->descriptor < 0)
@@ -32,17 +46,47 @@ bool image_file_open(ImageFile *file, const char *path, Error *error) {
     return false;
 }
 
-bool image_file_read(ImageFile *file, uint8_t *bytes, Error *error) {
-    for (size_t done = 0; done < file->length;) {
-        ssize_t count =
-            TEMP_FAILURE_RETRY(read(file->descriptor, bytes + done, file->length - done));
-        if (count < 0)
+// `*count` shrinks at the end of the file.
+static bool read_at(int descriptor, uint64_t offset, uint8_t *bytes, size_t *count, Error *error) {
+    for (size_t done = 0; done < *count;) {
+        ssize_t got = TEMP_FAILURE_RETRY(
+            pread(descriptor, bytes + done, *count - done, (off_t)(offset + done)));
+        if (got < 0)
             return FAIL(error, "cannot read: %s", strerror(errno));
-        if (count == 0)
-            file->length = done;
-        done += (size_t)count;
+        if (got == 0)
+            *count = done;
+        done += (size_t)got;
     }
     return true;
+}
+
+static bool inflate_exactly(const uint8_t *packed, size_t packed_bytes, uint8_t *bytes,
+                            size_t count) {
+    struct libdeflate_decompressor *inflater = checked(libdeflate_alloc_decompressor());
+    bool inflated = libdeflate_deflate_decompress(inflater, packed, packed_bytes, bytes, count,
+                                                  NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return inflated;
+}
+
+static bool read_member(const ImageFile *file, uint8_t *bytes, Error *error) {
+    const Member *member = file->member;
+    bool deflated = member->kind == MEMBER_DEFLATED;
+    uint8_t *stored = deflated ? bytes + file->length : bytes;
+    size_t wanted = deflated ? member->packed_bytes : file->length, count = wanted;
+    if (!read_at(file->descriptor, member->offset, stored, &count, error))
+        return false;
+    if (count < wanted)
+        return FAIL(error, "the archive ends before this file does");
+    return member->kind == MEMBER_PLAIN ||
+           ((!deflated || inflate_exactly(stored, count, bytes, file->length)) &&
+            libdeflate_crc32(0, bytes, file->length) == member->checksum) ||
+           FAIL(error, "%s", OBSTACLES[MEMBER_DAMAGED]);
+}
+
+bool image_file_read(ImageFile *file, uint8_t *bytes, Error *error) {
+    return file->member ? read_member(file, bytes, error)
+                        : read_at(file->descriptor, 0, bytes, &file->length, error);
 }
 
 void image_file_close(ImageFile *file) {

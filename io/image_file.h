@@ -1,19 +1,25 @@
-// Reads an image's bytes. Errors give the reason alone, without the path.
+// Reads an image's bytes, from its own file or from an archive that allows seeking. Errors give the
+// reason alone, without the path.
 #pragma once
 
 #include "base/error.h"
+#include "io/member.h"
 
 #include <stddef.h>
-#include <stdint.h>
+
+#define LONGEST_IMAGE_FILE ((size_t)2 << 30)
 
 typedef struct {
     int descriptor;
+    const Member *member; // or NULL
     size_t length;
+    size_t room; // that reading needs
 } ImageFile;
 
-bool image_file_open(ImageFile *file, const char *path, Error *error);
+// With a `member`, `path` is its archive.
+bool image_file_open(ImageFile *file, const char *path, const Member *member, Error *error);
 
-// `bytes` has `file->length`, which shrinks if the file has.
+// `bytes` has `file->room`. `file->length` shrinks if the file has.
 bool image_file_read(ImageFile *file, uint8_t *bytes, Error *error);
 
 void image_file_close(ImageFile *file);

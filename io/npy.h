@@ -12,3 +12,4 @@ const char *npy_descriptor(Dtype dtype);
 
 // `shape` is what stands between the brackets of the tuple.
 void npy_add_header(Text *text, const char *descriptor, const char *shape);
+void npy_add_row_header(Text *text, TensorType type);

@@ -23,6 +23,15 @@ char *path_folder_prefix(const char *path) {
     return checked(strndup(path, (size_t)(path_last_part(path) - path)));
 }
 
+const char *path_confined(const char *path) {
+    for (;;) {
+        const char *upwards = strstr(path, "/../");
+        if (!upwards && *path != '/' && strncmp(path, "./", 2) != 0 && strncmp(path, "../", 3) != 0)
+            return path;
+        path = upwards ? upwards + 4 : strchr(path, '/') + 1;
+    }
+}
+
 char *path_beside(const char *path, const char *before, const char *after) {
     int end = (int)strlen(path);
     while (end && path[end - 1] == '/')
@@ -31,6 +40,16 @@ char *path_beside(const char *path, const char *before, const char *after) {
     while (start && path[start - 1] != '/')
         start--;
     return format_string("%.*s%s%.*s%s", start, path, before, end - start, path + start, after);
+}
+
+char *path_with_suffix(const char *path, const char *suffix) {
+    char *trimmed = path_beside(path, "", "");
+    const char *name = path_last_part(trimmed), *dot = strrchr(name, '.');
+    const char *extension = dot && dot > name ? dot : strchr(name, '\0');
+    char *result =
+        format_string("%.*s%s%s", (int)(extension - trimmed), trimmed, suffix, extension);
+    free(trimmed);
+    return result;
 }
 
 int path_descriptor(const char *path) {
@@ -66,7 +85,7 @@ bool path_starts_with_mark(const char *path, const char *mark) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return false;
-    char start[256];
+    char start[512];
     size_t count = fread(start, 1, sizeof start, file);
     fclose(file);
     return memmem(start, count, mark, strlen(mark));

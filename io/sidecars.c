@@ -2,89 +2,118 @@
 
 #include "base/util.h"
 #include "io/paths.h"
+#include "io/tree.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define IMAGES_MARK "\"images\":\"images.npy\""
 #define LABELS_MARK "\"labels\":\"labels.npy\""
 
-static bool is_folder(const Sink *sink) {
-    return sink->format->write_apart || !ends_with_any_case(sink->options.path, ".npy");
+static int stem_length(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return (int)(dot ? (size_t)(dot - name) : strlen(name));
 }
 
-bool sidecars_open(Sink *sink, const Tree *tree, Error *error) {
-    const SinkOptions *options = &sink->options;
-    const char *name = path_last_part(options->path);
-    bool folder = is_folder(sink);
-    int stem = folder ? 0 : (int)(strlen(name) - strlen("npy"));
-    char *samples = format_string("%.*ssamples.jsonl", stem, name),
-         *manifest = format_string("%.*smanifest.json", stem, name);
+bool sidecars_open(Sink *sink, const char *format_mark, const StringList *tree, Error *error) {
+    bool is_folder = sink->is_folder = !format_mark;
+    const char *name = path_last_part(sink->options.path);
+    char *start = is_folder ? checked(strdup("")) : format_string("%.*s.", stem_length(name), name);
+    char *samples = format_string("%ssamples.jsonl", start),
+         *manifest = format_string("%smanifest.json", start);
     DestinationRequest request = {
-        options->path,
-        folder,
-        options->overwrite,
-        FILE_MANIFEST + 1,
-        {[FILE_IMAGES] = {folder ? "images.npy" : name, folder ? IMAGES_MARK : GENERATOR_MARK,
-                          tree},
-         [FILE_LABELS] = {folder ? "labels.npy" : NULL, LABELS_MARK,
-                          tree || !options->listing->labelled},
-         [FILE_TREE_LIST] = {folder ? TREE_LIST_NAME : NULL, GENERATOR_MARK, !tree},
-         [FILE_SAMPLES] = {samples, GENERATOR_MARK, false},
-         [FILE_MANIFEST] = {manifest, GENERATOR_MARK, false}},
-        tree};
-    sink->destination = destination_open(&request, error);
+        .is_folder = is_folder,
+        .parts = {[FILE_IMAGES] = {is_folder ? "images.npy" : name,
+                                   is_folder ? IMAGES_MARK : format_mark, tree},
+                  [FILE_LABELS] = {is_folder ? "labels.npy" : NULL, LABELS_MARK,
+                                   tree || !sink->options.listing->labelled},
+                  [FILE_TREE_LIST] = {is_folder ? TREE_LIST_NAME : NULL, GENERATOR_MARK, !tree},
+                  [FILE_SAMPLES] = {samples, GENERATOR_MARK, false},
+                  [FILE_MANIFEST] = {manifest, GENERATOR_MARK, false}},
+        .tree = tree};
+    bool opened = sink_open_destination(sink, request, error);
+    free(start);
     free(samples);
     free(manifest);
-    return sink->destination;
+    return opened;
 }
 
-bool sidecars_write_sample(Sink *sink, size_t index, const char *file, Error *error) {
-    const Listing *listing = sink->options.listing;
-    Writer *writer = destination_writer(sink->destination, FILE_SAMPLES);
-    Text *text = &sink->text;
+bool sidecars_write_sample(Sink *sink, Sample sample, const char *file, Error *error) {
+    Writer *writer = sink_writer(sink, FILE_SAMPLES);
     if (!writer)
         return true;
-    text_printf(text, "{\"index\":%zu,\"path\":", index);
-    text_add_json_string(text, listing_path(listing, index));
-    if (listing->labelled)
-        text_printf(text, ",\"label\":%" PRId64, listing->images[index].label);
-    else
-        text_add(text, ",\"label\":null");
+    sink_describe_sample(sink, sample);
     if (file) {
-        text_add(text, ",\"file\":");
-        text_add_json_string(text, file);
+        text_add(&sink->text, ",\"file\":");
+        text_add_json_string(&sink->text, file);
     }
-    text_add(text, "}\n");
-    return writer_drain(writer, text, error);
+    text_add(&sink->text, "}\n");
+    return writer_drain(writer, &sink->text, error);
 }
 
-bool sidecars_write_manifest(Sink *sink, const char *shape, Error *error) {
+// All that decides a row, but for its file and index.
+static void describe_recipe(const Sink *sink, Text *text) {
     const SinkOptions *options = &sink->options;
-    Writer *writer = destination_writer(sink->destination, FILE_MANIFEST);
-    Text *text = &sink->text;
-    if (!writer)
-        return true;
-    text_printf(text, "{" GENERATOR_MARK ",\n\"format_version\":%d,\n\"format\":\"%s\",\n%s%s",
-                FORMAT_VERSION, sink->format->name,
-                is_folder(sink) && destination_writer(sink->destination, FILE_IMAGES) ? IMAGES_MARK
-                    ",\n"
-                                                                                      : "",
-                destination_writer(sink->destination, FILE_LABELS) ? LABELS_MARK ",\n" : "");
-    if (shape)
-        text_printf(text, "\"shape\":[%s],\n", shape);
-    text_printf(text, "\"dtype\":\"%s\",\n\"layout\":\"%s\",\n\"spec\":%s,\n",
-                DTYPE_NAMES[sink->type.dtype], LAYOUT_NAMES[sink->type.layout], options->spec_json);
+    text_printf(text, FORMAT_MARK("%s") ",\n\"dtype\":\"%s\",\n\"layout\":\"%s\",\n\"spec\":%s,\n",
+                sink->format->name, DTYPE_NAMES[options->dtype], LAYOUT_NAMES[options->layout],
+                options->spec_json);
     text_printf(text, "\"seed\":%" PRIu64 ",\n\"epoch\":%" PRIu64 ",\n\"view\":%" PRIu64 ",\n",
                 options->key.seed, options->key.epoch, options->key.view);
-    text_add(text, "\"classes\":[");
-    for (size_t i = 0; i < options->listing->class_count; i++) {
-        text_add(text, i ? "," : "");
-        text_add_json_string(text, options->listing->classes[i]);
+}
+
+bool sidecars_write_manifest(Sink *sink, Error *error) {
+    Writer *writer = sink_writer(sink, FILE_MANIFEST);
+    Text *text = &sink->text, bad = {0};
+    if (!writer)
+        return true;
+    text_printf(text, "{" GENERATOR_MARK ",\n\"format_version\":%d,\n", FORMAT_VERSION);
+    text_add(text, sink->is_folder && sink_writer(sink, FILE_IMAGES) ? IMAGES_MARK ",\n" : "");
+    text_add(text, sink_writer(sink, FILE_LABELS) ? LABELS_MARK ",\n" : "");
+    if (!sink->format->takes_any_size) {
+        char *shape = tensor_describe_rows(sink->progress.type, sink->progress.rows);
+        text_printf(text, "\"shape\":[%s],\n", shape);
+        free(shape);
     }
-    text_add(text, "],\n\"bad\":");
-    sink_describe_bad(sink, 0, sink->bad_count, text);
+    describe_recipe(sink, text);
+    text_printf(text, "\"epochs\":%" PRIu64 ",\n\"classes\":", sink->options.epochs);
+    string_list_describe(&sink->options.listing->classes, text);
+    bool read = writer_read_back(sink_writer(sink, NOTE_BAD), &bad, error);
+    text_add(text, ",\n\"bad\":");
+    text_add_json_list(text, &bad);
     text_add(text, "}\n");
-    return writer_drain(writer, text, error);
+    text_free(&bad);
+    return read && writer_drain(writer, text, error);
+}
+
+// cJSON refuses the escapes of a path that is not UTF-8, so the paths stay JSON text. Inside a
+// string, the quotes of these keys would be escaped.
+static void collect_bad_paths(const char *manifest, StringList *paths) {
+    static const char BEFORE[] = ",\"path\":", AFTER[] = ",\"reason\":";
+    for (const char *start, *end = manifest;
+         (start = strstr(end, BEFORE)) && (end = strstr(start += strlen(BEFORE), AFTER));)
+        string_list_add_part(paths, start, (size_t)(end - start));
+    string_list_sort(paths);
+}
+
+bool sidecars_read_earlier(Sink *sink, Error *error) {
+    const char *path = sink_writer(sink, FILE_MANIFEST)->name;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return !path_exists(path) || writer_fail(sink_writer(sink, FILE_MANIFEST), error);
+    char *manifest = NULL;
+    Text recipe = {0};
+    describe_recipe(sink, &recipe);
+    bool agrees =
+        getdelim(&manifest, &(size_t){0}, '\0', file) > 0 && strstr(manifest, recipe.bytes);
+    if (agrees)
+        collect_bad_paths(manifest, &sink->bad_before);
+    text_free(&recipe);
+    free(manifest);
+    fclose(file);
+    return agrees || REFUSE(error,
+                            "%s was made with another spec, format, seed, epoch or view, so "
+                            "--skip-existing cannot add to it; use --overwrite instead",
+                            sink->options.path);
 }

@@ -6,12 +6,18 @@
 
 enum { FILE_IMAGES, FILE_LABELS, FILE_TREE_LIST, FILE_SAMPLES, FILE_MANIFEST };
 
-// With a `tree` the samples are files of their own. Without one, a path that ends in .npy is the
-// image array, with the JSON beside it.
-bool sidecars_open(Sink *sink, const Tree *tree, Error *error);
+// What the manifest beside an image array must say for that file to be gpuprep's.
+#define FORMAT_MARK(name) "\"format\":\"" name "\""
+
+// With a `format_mark` the path is the image array, with the JSON beside it, and without one it is
+// a folder. With a `tree` the samples are files of their own.
+bool sidecars_open(Sink *sink, const char *format_mark, const StringList *tree, Error *error);
 
 // `file` may be NULL.
-bool sidecars_write_sample(Sink *sink, size_t index, const char *file, Error *error);
+bool sidecars_write_sample(Sink *sink, Sample sample, const char *file, Error *error);
 
-// `shape` is NULL if rows differ in size.
-bool sidecars_write_manifest(Sink *sink, const char *shape, Error *error);
+bool sidecars_write_manifest(Sink *sink, Error *error);
+
+// Fills `sink->bad_before` from the folder's manifest, if it has one. Refuses one whose rows would
+// not go with this run's.
+bool sidecars_read_earlier(Sink *sink, Error *error);

@@ -1,28 +1,32 @@
-// Where samples go. They arrive in the order of the listing, on one thread.
+// Where rows go. They arrive in the run's order, on one thread.
 #pragma once
 
 #include "io/destination.h"
 #include "io/listing.h"
+#include "io/sample.h"
 #include "ops/random.h"
 #include "ops/tensor.h"
 
 enum { FORMAT_VERSION = 1 };
 
 typedef struct {
-    const char *path;
-    bool overwrite;
-    size_t batch_size;
+    const char *path, *stamp;
+    bool overwrite, resume, skip_existing;
+    size_t batch_rows, most_rows; // upper bounds: in a batch, and in the run
+    uint64_t epochs;
     size_t buffer_limit; // in bytes
     const Listing *listing;
     const char *spec_json;
     SampleKey key;
     Dtype dtype;
+    Layout layout;
 } SinkOptions;
 
+// What a resumed run carries on.
 typedef struct {
-    size_t index;
-    char *reason;
-} BadImage;
+    size_t rows, first_index;
+    TensorType type; // of the first row
+} SinkProgress;
 
 typedef struct SinkFormat SinkFormat;
 
@@ -30,44 +34,77 @@ typedef struct {
     const SinkFormat *format;
     SinkOptions options;
     Destination *destination;
-    size_t rows, first_index;
-    TensorType type; // of the first row
-    BadImage *bad;
-    size_t bad_count, bad_capacity;
-    Text text;   // for formats to compose in
-    void *state; // the format's own
+    bool is_folder;
+    SinkProgress progress;
+    bool *done_before;     // under --skip-existing, by index
+    StringList bad_before; // and the paths, as JSON, that the earlier run named
+    Text text;             // for formats to compose in
+    void *state;           // the format's own
 } Sink;
 
-// One file each. `settled` and `finish` are optional, and `close` frees `state`.
+// One file each. Only `open` and `write` are required, and `close` frees `state`.
 struct SinkFormat {
-    const char *name;
-    bool (*open)(Sink *sink, Error *error);
-    bool (*write)(Sink *sink, size_t index, const void *values, Error *error);
-    bool (*settled)(Sink *sink, size_t index, Error *error); // after each image, good or bad
+    const char *name, *extension;
+    bool (*open)(Sink *sink, Error *error);  // opens the destination
+    bool (*begin)(Sink *sink, Error *error); // unless the output is resumed
+    bool (*write)(Sink *sink, Sample sample, TensorType type, const void *values, Error *error);
     bool (*finish)(Sink *sink, Error *error);
     void (*close)(Sink *sink);
-    // For a format that has a file for each row, and so takes any sizes: called before `write`, on
-    // any thread.
+    bool takes_any_size;
+    bool holds_pictures; // its rows are uint8 with the channels last
+
+    // For a format made of batches, which may not be empty:
+    void (*note_bad)(Sink *sink, const Text *entry);
+    bool (*end_batch)(Sink *sink, Sample last, Error *error);
+
+    // For a format that has a file for each row. The first is called before `write`, on any thread.
     bool (*write_apart)(const Sink *sink, size_t index, TensorType type, const void *values,
                         Error *error);
-    bool holds_pictures; // its rows are uint8 with the channels last
+    void (*remove_apart)(Sink *sink, size_t index); // that an interrupted run may have written
 };
 
-extern const SinkFormat NPY_FORMAT, STREAM_FORMAT, RAW_FORMAT, FILES_FORMAT, PNG_FORMAT;
+extern const SinkFormat NPY_FORMAT, SAFETENSORS_FORMAT, TAR_FORMAT, STREAM_FORMAT, RAW_FORMAT,
+    FILES_FORMAT, PNG_FORMAT;
 
 // With no name, the path decides.
 const SinkFormat *sink_choose_format(const char *name, const char *path, Error *error);
 
 // Refuses an output that may not be written before any image is read.
 Sink *sink_open(const SinkFormat *format, const SinkOptions *options, Error *error);
-bool sink_write(Sink *sink, size_t index, TensorType type, const void *values, Error *error);
-bool sink_skip(Sink *sink, size_t index, const char *reason, Error *error);
 
-// Publishes the output. It needs at least one row.
+// One of these comes before any row. The second marks the files that were named as bad.
+bool sink_begin(Sink *sink, Error *error);
+bool sink_resume(Sink *sink, SinkProgress progress, const FileLengths *lengths, bool *is_bad,
+                 Error *error);
+
+bool sink_write(Sink *sink, Sample sample, TensorType type, const void *values, Error *error);
+bool sink_skip(Sink *sink, size_t index, const char *reason, bool is_first_time, Error *error);
+
+// Whether the output that --skip-existing adds to had named this file as bad.
+bool sink_knew_bad(Sink *sink, size_t index);
+
+// Completes the files, which destination_publish then moves.
 bool sink_finish(Sink *sink, Error *error);
 
-// Accepts NULL. An unfinished output disappears.
+// Accepts NULL.
 void sink_close(Sink *sink);
 
-// For formats: a JSON list of `path` and `reason`.
-void sink_describe_bad(const Sink *sink, size_t first, size_t end, Text *text);
+// Refuses two rows of different sizes.
+bool sink_check_size(const char *holder, const Listing *listing, SinkProgress first, size_t index,
+                     TensorType type, Error *error);
+
+// Adds {"index":..., "path":..., "reason":...}.
+void sink_describe_bad(const Listing *listing, size_t index, const char *reason, Text *text);
+
+// For formats:
+
+// `request` needs only its folder, parts and tree.
+bool sink_open_destination(Sink *sink, DestinationRequest request, Error *error);
+bool sink_open_file(Sink *sink, const char *mark, Error *error);
+
+static inline Writer *sink_writer(const Sink *sink, size_t file) {
+    return destination_writer(sink->destination, file);
+}
+
+// Adds {"index":..., "path":..., "label":... to `sink->text`, and leaves the object open.
+void sink_describe_sample(Sink *sink, Sample sample);

@@ -2,32 +2,51 @@
 #include "base/util.h"
 #include "codecs/png_encode.h"
 #include "io/npy.h"
+#include "io/paths.h"
 #include "io/sidecars.h"
+#include "io/tree.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int compare_names(const void *a, const void *b, void *context) {
-    const Tree *tree = context;
-    int order = strcmp(tree_name(tree, *(const size_t *)a), tree_name(tree, *(const size_t *)b));
-    return order ? order : *(const size_t *)a < *(const size_t *)b ? -1 : 1;
+typedef struct {
+    StringList names;   // by index
+    StringList earlier; // the list of the output that --skip-existing adds to
+} Tree;
+
+static const char *name_of(const Sink *sink, size_t index) {
+    return string_list_at(&((const Tree *)sink->state)->names, index);
 }
 
-static bool check_names_differ(const Tree *tree, const Listing *listing, Error *error) {
-    size_t *order = allocate_zeroed(tree->count, sizeof *order);
-    for (size_t i = 0; i < tree->count; i++)
-        order[i] = i;
-    qsort_r(order, tree->count, sizeof *order, compare_names, (void *)tree);
-    bool differ = true;
-    for (size_t i = 1; differ && i < tree->count; i++)
-        differ = strcmp(tree_name(tree, order[i - 1]), tree_name(tree, order[i])) != 0 ||
-                 REFUSE(error,
-                        "%s and %s would both become %s; give their common folder as the input, or "
-                        "make separate outputs",
-                        listing_path(listing, order[i - 1]), listing_path(listing, order[i]),
-                        tree_name(tree, order[i]));
-    free(order);
-    return differ;
+static bool check_names(StringList *names, const Listing *listing, Error *error) {
+    for (size_t i = 0; i < names->count; i++)
+        if (strlen(path_last_part(string_list_at(names, i))) > NAME_MAX)
+            return REFUSE(error, "%s: its name is too long to get an extension; use --format tar",
+                          listing_path(listing, i));
+    string_list_sort(names);
+    size_t twin = string_list_find_twin(names);
+    return twin == NOT_FOUND ||
+           REFUSE(error,
+                  "%s and %s would both become %s; give their common folder as the input, make "
+                  "separate outputs, or use --format tar",
+                  listing_path(listing, names->sorted[twin - 1]),
+                  listing_path(listing, names->sorted[twin]), string_list_ranked(names, twin));
+}
+
+static bool find_existing(Sink *sink, Error *error) {
+    Tree *tree = sink->state;
+    if (!sidecars_read_earlier(sink, error))
+        return false;
+    tree->earlier = tree_read_list(sink->options.path);
+    sink->done_before = allocate_zeroed(tree->names.count, sizeof(bool));
+    for (size_t i = 0; i < tree->names.count; i++) {
+        char *path = path_join(sink->options.path, name_of(sink, i));
+        sink->done_before[i] =
+            string_list_find(&tree->earlier, name_of(sink, i)) != NOT_FOUND && path_exists(path);
+        free(path);
+    }
+    return true;
 }
 
 static bool open_tree(Sink *sink, const char *extension, Error *error) {
@@ -35,40 +54,61 @@ static bool open_tree(Sink *sink, const char *extension, Error *error) {
     Tree *tree = sink->state = allocate_zeroed(1, sizeof *tree);
     if (destination_is_in_place(sink->options.path))
         return REFUSE(error, "the %s format needs a folder as its output", sink->format->name);
+    if (sink->options.epochs > 1)
+        return REFUSE(error,
+                      "the %s format has one file for each image, so it holds one epoch; make an "
+                      "output for each --epoch, or use --format tar",
+                      sink->format->name);
     size_t shared = listing_shared_folder_length(listing);
     for (size_t i = 0; i < listing->count; i++)
-        tree_add(tree, listing_relative_path(listing, i, shared), extension);
-    return check_names_differ(tree, listing, error) && sidecars_open(sink, tree, error);
+        string_list_add_joined(&tree->names, listing_relative_path(listing, i, shared), extension);
+    return check_names(&tree->names, listing, error) &&
+           sidecars_open(sink, NULL, &tree->names, error) &&
+           (!sink->options.skip_existing || find_existing(sink, error));
 }
 
 static void close_tree(Sink *sink) {
-    tree_free(sink->state);
-    free(sink->state);
+    Tree *tree = sink->state;
+    string_list_free(&tree->names);
+    string_list_free(&tree->earlier);
+    free(tree);
 }
 
-static bool list_file(Sink *sink, size_t index, const void *values, Error *error) {
-    (void)values;
-    const char *name = tree_name(sink->state, index);
-    return writer_write(destination_writer(sink->destination, FILE_TREE_LIST), name,
-                        strlen(name) + 1, error) &&
-           sidecars_write_sample(sink, index, name, error);
+// Files whose images are gone stay too.
+static bool list_earlier_files(Sink *sink, Error *error) {
+    const Text *list = &((const Tree *)sink->state)->earlier.bytes;
+    return !list->length ||
+           writer_write(sink_writer(sink, FILE_TREE_LIST), list->bytes, list->length, error);
 }
 
-static bool finish(Sink *sink, Error *error) {
-    return sidecars_write_manifest(sink, NULL, error);
+static bool list_file(Sink *sink, Sample sample, TensorType type, const void *values,
+                      Error *error) {
+    (void)type, (void)values;
+    const char *name = name_of(sink, sample.index);
+    return (string_list_find(&((const Tree *)sink->state)->earlier, name) != NOT_FOUND ||
+            writer_write(sink_writer(sink, FILE_TREE_LIST), name, strlen(name) + 1, error)) &&
+           sidecars_write_sample(sink, sample, name, error);
 }
 
 // Frees `start`.
 static bool write_file(const Sink *sink, size_t index, Text start, const void *rest,
                        size_t rest_bytes, Error *error) {
     Writer writer = {.pending = start};
-    bool written = destination_create_in_tree(sink->destination, tree_name(sink->state, index),
-                                              &writer, error) &&
-                   (!rest_bytes || writer_write(&writer, rest, rest_bytes, error)) &&
-                   writer_close(&writer, error);
+    bool written =
+        destination_create_in_tree(sink->destination, name_of(sink, index), &writer, error) &&
+        (!rest_bytes || writer_write(&writer, rest, rest_bytes, error)) &&
+        writer_close(&writer, error);
     writer_discard(&writer);
     return written;
 }
+
+static void remove_file(Sink *sink, size_t index) {
+    destination_remove_from_tree(sink->destination, name_of(sink, index));
+}
+
+#define TREE_FORMAT                                                                                \
+    .begin = list_earlier_files, .write = list_file, .finish = sidecars_write_manifest,            \
+    .close = close_tree, .takes_any_size = true, .remove_apart = remove_file
 
 static bool open_files(Sink *sink, Error *error) {
     return npy_check_dtype(sink->options.dtype, error) && open_tree(sink, ".npy", error);
@@ -76,17 +116,13 @@ static bool open_files(Sink *sink, Error *error) {
 
 static bool write_npy(const Sink *sink, size_t index, TensorType type, const void *values,
                       Error *error) {
-    int32_t sides[3];
-    tensor_dimensions(type, sides);
-    char *shape = format_string("%d, %d, %d", sides[0], sides[1], sides[2]);
     Text header = {0};
-    npy_add_header(&header, npy_descriptor(type.dtype), shape);
-    free(shape);
+    npy_add_row_header(&header, type);
     return write_file(sink, index, header, values, tensor_bytes(type), error);
 }
 
-const SinkFormat FILES_FORMAT = {"files",          open_files,          list_file,
-                                 .finish = finish, .close = close_tree, .write_apart = write_npy};
+const SinkFormat FILES_FORMAT = {"files", .open = open_files, .write_apart = write_npy,
+                                 TREE_FORMAT};
 
 static bool open_png(Sink *sink, Error *error) {
     return open_tree(sink, ".png", error);
@@ -99,10 +135,5 @@ static bool write_png(const Sink *sink, size_t index, TensorType type, const voi
     return write_file(sink, index, png, NULL, 0, error);
 }
 
-const SinkFormat PNG_FORMAT = {"png",
-                               open_png,
-                               list_file,
-                               .finish = finish,
-                               .close = close_tree,
-                               .write_apart = write_png,
-                               .holds_pictures = true};
+const SinkFormat PNG_FORMAT = {"png", .open = open_png, .write_apart = write_png,
+                               .holds_pictures = true, TREE_FORMAT};

@@ -2,15 +2,13 @@
 #include "io/sink.h"
 
 static bool open_raw(Sink *sink, Error *error) {
-    sink->destination =
-        destination_open_file(sink->options.path, NULL, sink->options.overwrite, error);
-    return sink->destination;
+    return sink_open_file(sink, NULL, error);
 }
 
-static bool write_row(Sink *sink, size_t index, const void *values, Error *error) {
-    (void)index;
-    return writer_write(destination_writer(sink->destination, 0), values, tensor_bytes(sink->type),
-                        error);
+static bool write_row(Sink *sink, Sample sample, TensorType type, const void *values,
+                      Error *error) {
+    (void)sample;
+    return writer_write(sink_writer(sink, 0), values, tensor_bytes(type), error);
 }
 
-const SinkFormat RAW_FORMAT = {"raw", .open = open_raw, .write = write_row};
+const SinkFormat RAW_FORMAT = {"raw", ".raw", open_raw, .write = write_row};

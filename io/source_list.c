@@ -1,16 +1,16 @@
-// --list: one path on each line, optionally with a tab and a label.
-#include "io/listing.h"
+// The lists that users write. --list has a path on each line, optionally with a tab and a label,
+// and
+// --classes has a name.
 #include "io/paths.h"
+#include "io/source.h"
 #include "io/text_file.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    Listing *listing;
+    Lister *lister;
     char *folder; // with its slash, or empty
 } ListReader;
 
@@ -28,19 +28,6 @@ static char *clean_field(char *field) {
     return field;
 }
 
-// pandas writes a column of labels as 3.0 once one is missing.
-static bool read_label(const char *text, int64_t *label) {
-    char *end;
-    errno = 0;
-    *label = strtoll(text, &end, 10);
-    if (!*end)
-        return !errno;
-    double number = strtod(text, &end);
-    bool whole = !*end && fabs(number) < 0x1p53 && number == floor(number);
-    *label = whole ? (int64_t)number : 0;
-    return whole;
-}
-
 // Such as "cats/a.jpg 3" or "cats/a.jpg,3".
 static bool looks_labelled(const char *line) {
     const char *digits = strchr(line, '\0');
@@ -51,32 +38,51 @@ static bool looks_labelled(const char *line) {
 
 static bool add_line(void *context, char *line, size_t number, Error *error) {
     ListReader *reader = context;
-    Listing *listing = reader->listing;
+    Listing *listing = reader->lister->listing;
     char *rest = line, *path = clean_field(strsep(&rest, "\t")),
          *text = rest ? clean_field(rest) : "";
     int64_t label = NO_LABEL;
     if (!*path)
         return !*text || REFUSE(error, "line %zu: expected a path before the tab", number);
-    if (*text && !read_label(text, &label))
+    if (*text && !label_parse(text, &label))
         return REFUSE(error, "line %zu: expected an integer label after the tab, found \"%.60s\"",
                       number, text);
     listing->labelled |= *text != '\0';
-    if (*path == '/')
-        listing_add(listing, "", path, NO_ROOT, label);
-    else
-        listing_add(listing, reader->folder, path, (uint32_t)strlen(reader->folder), label);
+    const char *folder = *path == '/' ? "" : reader->folder;
+    ListedImage image = {*path == '/' ? NO_ROOT : (uint32_t)strlen(folder), NO_MEMBER, label};
+    if (!lister_add_named(reader->lister, folder, path, image, error))
+        return false;
     return rest || !looks_labelled(path) ||
-           path_exists(listing_path(listing, listing->count - 1)) ||
+           path_exists(listing_file(listing, listing->count - 1)) ||
            REFUSE(error,
                   "line %zu: there is no file \"%.200s\"; if it ends with a label, put a tab "
                   "before that",
                   number, path);
 }
 
-bool list_file_read(Listing *listing, const char *path, Error *error) {
+bool list_file_read(Lister *lister, const char *path, Error *error) {
     // A list that comes through a pipe has no folder of its own.
-    ListReader reader = {listing, path_folder_prefix(path_descriptor(path) >= 0 ? "" : path)};
+    ListReader reader = {lister, path_folder_prefix(path_descriptor(path) >= 0 ? "" : path)};
     bool read = text_file_each_line(path, SIZE_MAX, add_line, &reader, error);
     free(reader.folder);
     return read;
+}
+
+static bool add_class(void *classes, char *line, size_t number, Error *error) {
+    (void)number, (void)error;
+    const char *name = clean_field(line);
+    if (*name)
+        string_list_add(classes, name);
+    return true;
+}
+
+bool classes_file_read(StringList *classes, const char *path, Error *error) {
+    if (!text_file_each_line(path, SIZE_MAX, add_class, classes, error))
+        return false;
+    if (!classes->count)
+        return REFUSE(error, "%s names no class", path);
+    string_list_sort(classes);
+    size_t twin = string_list_find_twin(classes);
+    return twin == NOT_FOUND || REFUSE(error, "%s names the class \"%s\" twice", path,
+                                       string_list_ranked(classes, twin));
 }

@@ -42,11 +42,11 @@ bool spool_put(Spool *spool, size_t offset, const void *bytes, size_t count, Err
            fail_overflow(error);
 }
 
-bool spool_write_out(Spool *spool, size_t offset, size_t count, Writer *writer, Error *error) {
-    size_t near = part_in_memory(spool, offset, count);
-    if (near && !writer_write(writer, spool->memory + offset, near, error))
+bool spool_write_out(Spool *spool, size_t count, Writer *writer, Error *error) {
+    size_t near = part_in_memory(spool, 0, count);
+    if (near && !writer_write(writer, spool->memory, near, error))
         return false;
-    if (near < count && !seek_overflow(spool, offset + near))
+    if (near < count && !seek_overflow(spool, near))
         return fail_overflow(error);
     char piece[64 * KIB];
     for (size_t done = near; done < count; done += sizeof piece) {

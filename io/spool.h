@@ -15,4 +15,4 @@ void spool_open(Spool *spool, size_t memory_bytes);
 void spool_close(Spool *spool);
 
 bool spool_put(Spool *spool, size_t offset, const void *bytes, size_t count, Error *error);
-bool spool_write_out(Spool *spool, size_t offset, size_t count, Writer *writer, Error *error);
+bool spool_write_out(Spool *spool, size_t count, Writer *writer, Error *error);

@@ -1,30 +1,20 @@
 // The many files of an output that has one for each image. The output keeps a hidden list of their
-// names, so that a later run knows which files are gpuprep's to replace.
+// relative names, each ending with a NUL, so that a later run knows which are gpuprep's to replace.
 #pragma once
 
-#include "base/text.h"
+#include "base/string_list.h"
 
 #define TREE_LIST_NAME ".gpuprep.files"
 
-// Relative names. Zero-initialise to start.
-typedef struct {
-    Text names; // each ends with a NUL, as in the list
-    size_t *starts;
-    size_t count, capacity;
-} Tree;
-
-void tree_add(Tree *tree, const char *name, const char *extension);
-void tree_free(Tree *tree);
-
-static inline const char *tree_name(const Tree *tree, size_t index) {
-    return tree->names.bytes + tree->starts[index];
-}
+// Sorted, and empty if there is no list. Whoever wrote it, no name leads out of the folder.
+StringList tree_read_list(const char *folder);
 
 // Refuses if one of these files exists in `folder` and is not on that folder's list.
-bool tree_check_replaceable(const Tree *tree, const char *folder, Error *error);
+bool tree_check_replaceable(const StringList *tree, const char *folder, Error *error);
 
-// Removes the files on the list in `folder`, and the folders that this leaves empty.
-void tree_remove_listed(const char *folder);
+// Removes the files that `folder` lists and `successor` does not, and the folders that this leaves
+// empty.
+void tree_remove_outdated(const char *folder, const char *successor);
 
-// Moves the files on the list in `from`.
+// Moves those files on the list in `from` that are there.
 bool tree_move_listed(const char *from, const char *to, Error *error);

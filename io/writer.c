@@ -11,7 +11,9 @@
 #define GATHERED_BYTES (256 * KIB)
 
 bool writer_fail(const Writer *writer, Error *error) {
-    return FAIL(error, "cannot write %s: %s", writer->name, strerror(errno));
+    error_set(error, "cannot write %s: %s", writer->name, strerror(errno));
+    error->passing = true;
+    return false;
 }
 
 static bool write_fully(Writer *writer, const char *bytes, size_t count, Error *error) {
@@ -48,10 +50,21 @@ bool writer_drain(Writer *writer, Text *text, Error *error) {
     return writer_write(writer, text->bytes, count, error);
 }
 
-bool writer_rewrite_start(Writer *writer, const void *bytes, size_t count, Error *error) {
+bool writer_seek(Writer *writer, size_t offset, Error *error) {
     return writer_flush(writer, error) &&
-           (lseek(writer->descriptor, 0, SEEK_SET) == 0 || writer_fail(writer, error)) &&
-           write_fully(writer, bytes, count, error);
+           (lseek(writer->descriptor, (off_t)offset, SEEK_SET) >= 0 || writer_fail(writer, error));
+}
+
+bool writer_read_back(Writer *writer, Text *text, Error *error) {
+    if (!writer_seek(writer, 0, error))
+        return false;
+    char piece[LARGE_PIECE];
+    ssize_t count;
+    do {
+        count = TEMP_FAILURE_RETRY(read(writer->descriptor, piece, sizeof piece));
+        text_add_bytes(text, piece, (size_t)MAX(count, 0));
+    } while (count > 0);
+    return count == 0 || writer_fail(writer, error);
 }
 
 bool writer_close(Writer *writer, Error *error) {

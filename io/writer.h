@@ -16,8 +16,9 @@ bool writer_flush(Writer *writer, Error *error);
 // Writes the text and empties it.
 bool writer_drain(Writer *writer, Text *text, Error *error);
 
-// Replaces the first bytes of the file.
-bool writer_rewrite_start(Writer *writer, const void *bytes, size_t count, Error *error);
+// These two are for files. The second adds all that was written to `text`.
+bool writer_seek(Writer *writer, size_t offset, Error *error);
+bool writer_read_back(Writer *writer, Text *text, Error *error);
 
 // Flushes first. Afterwards, or instead, call writer_discard.
 bool writer_close(Writer *writer, Error *error);

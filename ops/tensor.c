@@ -1,5 +1,7 @@
 #include "ops/tensor.h"
 
+#include "base/util.h"
+
 const char *const DTYPE_NAMES[] = {"float32", "float16", "bfloat16", "uint8", "int32", NULL};
 const char *const LAYOUT_NAMES[] = {"chw", "hwc", NULL};
 
@@ -27,6 +29,12 @@ void tensor_dimensions(TensorType type, int32_t dimensions[3]) {
     dimensions[planar ? 0 : 2] = type.channels;
     dimensions[planar ? 1 : 0] = type.size.height;
     dimensions[planar ? 2 : 1] = type.size.width;
+}
+
+char *tensor_describe_rows(TensorType type, size_t rows) {
+    int32_t sides[3];
+    tensor_dimensions(type, sides);
+    return format_string("%zu, %d, %d, %d", rows, sides[0], sides[1], sides[2]);
 }
 
 void value_table_fill(ValueTable *table, Dtype dtype, const Normalization *normalizations,

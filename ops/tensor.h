@@ -27,5 +27,8 @@ size_t tensor_bytes(TensorType type);
 Strides tensor_strides(TensorType type);
 void tensor_dimensions(TensorType type, int32_t dimensions[3]); // in the order of the layout
 
+// The shape of that many samples, such as "256, 3, 224, 224". Free it.
+char *tensor_describe_rows(TensorType type, size_t rows);
+
 void value_table_fill(ValueTable *table, Dtype dtype, const Normalization *normalizations,
                       size_t count);

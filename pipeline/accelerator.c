@@ -61,6 +61,10 @@ ClEngine *accelerator_engine(Accelerator *accelerator) {
     return accelerator->state == READY ? accelerator->engine : NULL;
 }
 
+bool accelerator_is_starting(Accelerator *accelerator) {
+    return accelerator->state == STARTING;
+}
+
 ClEngine *accelerator_started_engine(Accelerator *accelerator) {
     return accelerator->state >= READY ? accelerator->engine : NULL;
 }

@@ -18,6 +18,8 @@ ClEngine *accelerator_engine(Accelerator *accelerator);
 // Returns whether the CPU may take over.
 bool accelerator_fail(Accelerator *accelerator, const Error *error);
 
+bool accelerator_is_starting(Accelerator *accelerator);
+
 // The engine if one was started, even if it has failed since.
 ClEngine *accelerator_started_engine(Accelerator *accelerator);
 

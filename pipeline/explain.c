@@ -87,7 +87,7 @@ static void describe_ops(const char *list, Text *text) {
 
 static bool read_header(const char *path, Image *image, Error *error) {
     ImageFile file;
-    if (!image_file_open(&file, path, error))
+    if (!image_file_open(&file, path, NULL, error))
         return false;
     uint8_t *bytes = checked(malloc(MAX(file.length, 1)));
     bool read =

@@ -4,31 +4,38 @@
 #include "base/pool.h"
 #include "fallback/loops.h"
 #include "io/listing.h"
+#include "pipeline/order.h"
+#include "pipeline/ring.h"
 #include "pipeline/spec.h"
 
-// Waiting for a pool is allowed only in this order. Nobody waits for results.
-typedef enum { POOL_STAGING, POOL_FILES, POOL_SCRATCH, POOL_RESULTS, POOL_COUNT } PoolName;
+// Waiting for a pool is allowed only in this order. Nobody waits for the last two.
+typedef enum {
+    POOL_STAGING,
+    POOL_FILES,
+    POOL_SCRATCH,
+    POOL_RESULTS,
+    POOL_UNPACKED,
+    POOL_COUNT
+} PoolName;
 
 typedef struct {
     const Spec *spec;
     const Listing *listing;
-    const size_t *order; // the index of each sample; NULL for the whole listing
-    size_t sample_count;
+    Order order;
+    const bool *done_before; // optional, by index: images that need no work
     const CpuLoops *loops;
-    SampleKey key; // but for the index
+    SampleKey key; // a sample brings its epoch, and adds its index
     uint64_t max_pixels;
     bool traced;
     int threads;
     Pool *pools[POOL_COUNT];
+    size_t memory; // the limit on the pools and all else
+    Ring *ring;    // optional: where rows are computed
     // Optional: slow work on a good row, done by any worker before the row is delivered.
     bool (*finish_row)(const void *context, size_t index, TensorType type, const void *values,
                        Error *error);
     const void *finish_context;
 } Job;
-
-static inline size_t job_index(const Job *job, size_t sample) {
-    return job->order ? job->order[sample] : sample;
-}
 
 // What host threads spend their time on.
 typedef enum {

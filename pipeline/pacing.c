@@ -19,7 +19,7 @@ size_t pacing_most_chunks(const Job *job) {
 
 void pacing_record(Pacing *pacing, const Chunk *chunk) {
     Weight *recent = &pacing->recent[chunk->engine != NULL], added = chunk->weight;
-    if (added.rows)
+    if (added.rows && chunk->company != ALONE)
         *recent = (Weight){recent->rows * FADING + added.rows, recent->input * FADING + added.input,
                            recent->device * FADING + added.device,
                            recent->results * FADING + added.results};
@@ -33,11 +33,19 @@ static size_t buffer_bytes(const Job *job, PoolName pool, size_t most) {
     return most;
 }
 
+size_t pacing_staging_bytes(const Job *job) {
+    return buffer_bytes(job, POOL_STAGING, DEVICE_CHUNK_BYTES);
+}
+
+size_t pacing_unpacked_bytes(const Job *job) {
+    return buffer_bytes(job, POOL_UNPACKED, DEVICE_CHUNK_BYTES);
+}
+
 ChunkShape pacing_shape(const Pacing *pacing, const Job *job, const ClEngine *engine,
                         size_t rows_left) {
     Weight recent = pacing->recent[engine != NULL];
     size_t most_bytes = engine ? DEVICE_CHUNK_BYTES : CPU_CHUNK_BYTES;
-    size_t staging = buffer_bytes(job, POOL_STAGING, most_bytes);
+    size_t staging = MIN(pacing_staging_bytes(job), most_bytes);
     ChunkShape shape = {1, MIN(staging, MIB), buffer_bytes(job, POOL_RESULTS, most_bytes), 0};
     size_t held = shape.results_bytes;
     if (recent.rows) {
@@ -48,7 +56,8 @@ ChunkShape pacing_shape(const Pacing *pacing, const Job *job, const ClEngine *en
         size_t fair_share = MIN(divide_up(rows_left, 2 * (size_t)job->threads), MAX_CHUNK_ROWS);
         shape.rows = (size_t)fmax(fmin(fraction * recent.rows, (double)fair_share), 1);
         size_t expected = (size_t)(recent.input / recent.rows * (double)shape.rows / FILL);
-        shape.staging_bytes = shape.rows == 1 ? expected : MIN(expected, staging);
+        shape.staging_bytes =
+            MIN(expected, shape.rows == 1 ? pool_limit(job->pools[POOL_STAGING]) : staging);
         held = MAX(held, (size_t)(2 * recent.results / recent.rows));
     }
     shape.most_chunks = pool_limit(job->pools[POOL_RESULTS]) / held;

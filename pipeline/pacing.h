@@ -16,6 +16,11 @@ typedef struct {
 } ChunkShape;
 
 size_t pacing_most_chunks(const Job *job);
+
+// The most that a chunk of ordinary images takes.
+size_t pacing_staging_bytes(const Job *job);
+size_t pacing_unpacked_bytes(const Job *job);
+
 void pacing_record(Pacing *pacing, const Chunk *chunk);
 
 // `engine` is NULL for the CPU.

@@ -37,9 +37,10 @@ static void describe_ops(const char *trace, Text *text) {
     cJSON_Delete(ops);
 }
 
-static bool take_good(void *context, size_t index, const Row *row, Error *error) {
+static bool take_good(void *context, const Row *row, Error *error) {
     (void)error;
     Preview *preview = context;
+    size_t index = row->sample.index;
     if (!preview->column) // bad originals get no row
         preview->indices[preview->row_count++] = index;
     Point cell = cell_of(preview, index);
@@ -57,18 +58,22 @@ static bool take_good(void *context, size_t index, const Row *row, Error *error)
     return true;
 }
 
-static bool take_bad(void *context, size_t index, const char *reason, Error *error) {
-    (void)error;
+static bool take_bad(void *context, const Row *row, bool is_first_time, Error *error) {
+    (void)is_first_time, (void)error;
     Preview *preview = context;
     if (preview->column)
-        sheet_write_caption(&preview->sheet, cell_of(preview, index), reason);
+        sheet_write_caption(&preview->sheet, cell_of(preview, row->sample.index), row->note.bytes);
     return true;
 }
 
-static bool draw_column(Preview *preview, const char *heading, Error *error) {
+static bool draw_column(Preview *preview, const char *heading, const size_t *indices, size_t count,
+                        Error *error) {
+    Job *job = &preview->session.job;
+    job->order = order_make((OrderOptions){0}, 0, job->key.epoch, count);
+    job->order.chosen = indices;
     sheet_write_heading(&preview->sheet, preview->column, heading);
-    bool drawn =
-        session_process(&preview->session, (RowHandler){take_good, take_bad, preview}, error);
+    bool drawn = session_process(&preview->session,
+                                 (RowHandler){preview, take_good, .take_bad = take_bad}, error);
     preview->column++;
     return drawn;
 }
@@ -87,12 +92,8 @@ static bool draw_originals(Preview *preview, const Spec *spec, size_t count, Err
     original.rules = spec->rules;
     original.result = RESULT_PICTURE;
     job->spec = &original;
-    job->order = chosen;
-    job->sample_count = count;
-    bool drawn = draw_column(preview, "original", error);
+    bool drawn = draw_column(preview, "original", chosen, count, error);
     job->spec = spec;
-    job->order = preview->indices;
-    job->sample_count = (size_t)preview->row_count;
     spec_free(&original);
     free(chosen);
     return drawn;
@@ -104,18 +105,14 @@ static bool draw_sheet(Preview *preview, const Spec *spec, PreviewOptions option
     preview->indices = allocate_zeroed(count, sizeof *preview->indices);
     preview->sheet = sheet_create((int32_t)count, 1 + (int32_t)options.draws);
     bool drawn = draw_originals(preview, spec, count, error);
-    RunSummary originals = *preview->session.summary;
+    Tally originals = preview->session.summary->tally;
     job->traced = true;
     for (uint64_t draw = 0; drawn && draw < options.draws; draw++, job->key.epoch++) {
         char *heading = format_string("epoch %" PRIu64, job->key.epoch);
-        drawn = draw_column(preview, heading, error);
+        drawn = draw_column(preview, heading, preview->indices, (size_t)preview->row_count, error);
         free(heading);
     }
-    RunSummary *summary = preview->session.summary; // counts images, not pictures
-    summary->images = originals.images;
-    summary->turned = originals.turned;
-    summary->flattened = originals.flattened;
-    summary->narrowed = originals.narrowed;
+    preview->session.summary->tally = originals; // counts images, not pictures
     return drawn;
 }
 
@@ -125,7 +122,8 @@ bool preview_write(Spec *spec, const RunOptions *options, PreviewOptions setting
     Preview preview = {0};
     Destination *destination = NULL;
     bool done = session_open(&preview.session, spec, options, observer, summary, error) &&
-                (destination = destination_open_file(settings.path, SHEET_MARK, true, error)) &&
+                (destination = destination_open_file(settings.path, SHEET_MARK, error)) &&
+                destination_start(destination, NULL, error) &&
                 writer_refuse_terminal(destination_writer(destination, 0), error) &&
                 draw_sheet(&preview, spec, settings, error);
     if (done) {

@@ -29,17 +29,21 @@ static void add_pool(cJSON *pools, const char *key, PoolStats stats) {
 
 void report_describe(const RunSummary *summary, Text *text) {
     cJSON *report = cJSON_CreateObject();
-    add_count(report, "images", summary->images);
-    add_count(report, "bad", summary->bad);
+    add_count(report, "images", summary->tally.images);
+    add_count(report, "bad", summary->tally.bad);
     add_count(report, "processed_on_device", summary->processed_on_device);
     add_count(report, "decoded_on_device", summary->decoded_on_device);
     cJSON_AddStringToObject(report, "device", summary->device);
     cJSON_AddStringToObject(report, "device_note", summary->device_note);
     add_count(report, "threads", (size_t)summary->threads);
     add_count(report, "launches", summary->engine.launches);
-    add_count(report, "turned", summary->turned);
-    add_count(report, "flattened", summary->flattened);
-    add_count(report, "narrowed", summary->narrowed);
+    add_count(report, "turned", summary->tally.turned);
+    add_count(report, "flattened", summary->tally.flattened);
+    add_count(report, "narrowed", summary->tally.narrowed);
+    add_count(report, "repeats", summary->tally.repeats);
+    add_count(report, "left_over", summary->left_over);
+    add_count(report, "resumed", summary->resumed);
+    add_count(report, "existing", summary->tally.done_before);
     add_count(report, "other_files", summary->other_files);
     cJSON_AddNumberToObject(report, "seconds", summary->seconds);
     cJSON_AddNumberToObject(report, "processing_seconds", summary->processing_seconds);

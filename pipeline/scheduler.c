@@ -1,6 +1,6 @@
-// Chunks are claimed in order into a ring and delivered from its head. Memory for results is the
-// only thing that a chunk keeps until delivery, and the oldest chunk can always get it, so the run
-// cannot deadlock.
+// Chunks are claimed in order into a ring and delivered from its head. A chunk keeps only its
+// results and unpacked files until delivery, and the oldest chunk can always get memory for those,
+// so the run cannot deadlock.
 #include "pipeline/scheduler.h"
 
 #include "base/util.h"
@@ -36,7 +36,11 @@ struct Scheduler {
     pthread_cond_t work_available, chunk_settled;
     Slot *slots;
     size_t slot_count, head, tail; // head and tail count chunks, and never wrap
-    size_t next_sample, slots_wanting_pass, slots_on_device;
+    size_t next_sample, end_sample;
+    size_t slots_wanting_pass, slots_in_pass, slots_on_device;
+    bool is_unpacking; // some worker is, and it alone may use `reader`
+    TarReader reader;
+    bool is_paused; // for the head chunk's solitude
     Pacing pacing;
     bool stopping, failed;
     Error error;
@@ -55,42 +59,25 @@ static void request_pass(Scheduler *scheduler, Slot *slot) {
 // After a pass, or the launch that followed it. Locked.
 static void settle(Scheduler *scheduler, Slot *slot) {
     Chunk *chunk = &slot->chunk;
-    bool fatal =
-        chunk->fault == FAULT_FATAL ||
-        (chunk->fault == FAULT_DEVICE && !accelerator_fail(scheduler->accelerator, &chunk->error));
-    if (fatal && !scheduler->failed) {
+    if (chunk->fault && !scheduler->stopping &&
+        (chunk->fault == FAULT_FATAL || !accelerator_fail(scheduler->accelerator, &chunk->error))) {
         scheduler->failed = scheduler->stopping = true;
         scheduler->error = chunk->error;
+        scheduler->error.passing |= chunk->fault == FAULT_DEVICE;
     }
     chunk->fault = FAULT_NONE;
-    const Row *row = chunk->rows + chunk->delivered, *end = chunk->rows + chunk->count;
-    while (row < end && row->state >= ROW_GOOD)
-        row++;
-    if (row == end || (chunk->results_full && !row->values))
+    if (chunk_is_deliverable(chunk))
         slot->state = DELIVERABLE;
     else
         request_pass(scheduler, slot);
-    if (scheduler->stopping || slot == slot_at(scheduler, scheduler->head))
+    if (scheduler->stopping || scheduler->is_paused || slot == slot_at(scheduler, scheduler->head))
         pthread_cond_signal(&scheduler->chunk_settled);
 }
 
 static void on_launch_done(void *owner, const Error *failure) {
     Slot *slot = owner;
     Scheduler *scheduler = slot->scheduler;
-    Chunk *chunk = &slot->chunk;
-    pool_release(&chunk->batch.staging);
-    const ClResult *result = chunk->batch.results;
-    for (Row *row = chunk->rows + chunk->delivered; row < chunk->rows + chunk->count; row++)
-        if (row->state == ROW_STAGED) {
-            row->needs_host_decoder = (result++)->irregular;
-            row->state = failure || row->needs_host_decoder ? ROW_TO_DO
-                         : scheduler->job->finish_row       ? ROW_COMPUTED
-                                                            : ROW_GOOD;
-        }
-    if (failure && !chunk->fault) {
-        chunk->fault = FAULT_DEVICE;
-        chunk->error = *failure;
-    }
+    chunk_take_launch(&slot->chunk, scheduler->job, failure);
     pthread_mutex_lock(&scheduler->lock);
     scheduler->slots_on_device--;
     settle(scheduler, slot);
@@ -98,26 +85,38 @@ static void on_launch_done(void *owner, const Error *failure) {
 }
 
 static Slot *claim_new_chunk(Scheduler *scheduler) {
-    size_t rows_left = scheduler->job->sample_count - scheduler->next_sample;
+    const Job *job = scheduler->job;
+    size_t rows_left = scheduler->end_sample - scheduler->next_sample;
     ClEngine *engine = accelerator_engine(scheduler->accelerator);
-    ChunkShape shape = pacing_shape(&scheduler->pacing, scheduler->job, engine, rows_left);
-    if (!rows_left || scheduler->tail - scheduler->head >= shape.most_chunks)
+    ChunkShape shape = pacing_shape(&scheduler->pacing, job, engine, rows_left);
+    if (!rows_left || scheduler->tail - scheduler->head >= shape.most_chunks ||
+        scheduler->is_unpacking || scheduler->is_paused)
         return NULL;
     Slot *slot = slot_at(scheduler, scheduler->tail);
     Chunk *chunk = &slot->chunk;
-    chunk->first = scheduler->next_sample;
-    chunk->count = shape.rows;
-    chunk->delivered = 0;
+    chunk_clear(chunk);
+    for (size_t i = 0; i < shape.rows; i++)
+        chunk_add(chunk, job, order_sample(&job->order, scheduler->next_sample + i));
+    chunk->is_oldest = scheduler->tail == scheduler->head;
+    if (!chunk_reserve_unpacked(chunk, job))
+        return NULL;
     chunk->results_wanted = shape.results_bytes;
     chunk->staging_wanted = shape.staging_bytes;
-    chunk->is_oldest = scheduler->tail++ == scheduler->head;
     chunk->engine = engine;
-    for (Row *row = chunk->rows; row < chunk->rows + chunk->count; row++)
-        *row = (Row){.note = row->note};
-    slot->scheduler = scheduler;
     chunk->batch.on_done = on_launch_done;
     chunk->batch.owner = slot;
-    scheduler->next_sample += shape.rows;
+    slot->scheduler = scheduler;
+    slot->state = IN_PASS;
+    scheduler->slots_in_pass++;
+    scheduler->tail++;
+    scheduler->next_sample += chunk->count;
+    if (chunk->unpacked) {
+        scheduler->is_unpacking = true;
+        pthread_mutex_unlock(&scheduler->lock);
+        chunk_unpack(chunk, job, &scheduler->reader);
+        pthread_mutex_lock(&scheduler->lock);
+        scheduler->is_unpacking = false;
+    }
     pthread_cond_signal(&scheduler->work_available); // there may be room for another
     return slot;
 }
@@ -129,8 +128,12 @@ static Slot *claim(Scheduler *scheduler) {
     size_t number = scheduler->head;
     while (slot_at(scheduler, number)->state != WANTS_PASS)
         number++;
-    scheduler->slots_wanting_pass--;
+    if (scheduler->is_paused && number != scheduler->head)
+        return NULL;
     Slot *slot = slot_at(scheduler, number);
+    slot->state = IN_PASS;
+    scheduler->slots_wanting_pass--;
+    scheduler->slots_in_pass++;
     if (!accelerator_engine(scheduler->accelerator))
         slot->chunk.engine = NULL;
     return slot;
@@ -147,10 +150,10 @@ static void *work(void *argument) {
             continue;
         }
         Chunk *chunk = &slot->chunk;
-        slot->state = IN_PASS;
         pthread_mutex_unlock(&scheduler->lock);
         worker_pass(thread->worker, chunk);
         pthread_mutex_lock(&scheduler->lock);
+        scheduler->slots_in_pass--;
         pacing_record(&scheduler->pacing, chunk);
         if (chunk->batch.image_count) {
             slot->state = LAUNCHED;
@@ -181,54 +184,91 @@ static Slot *await_head(Scheduler *scheduler) {
     return NULL;
 }
 
-static bool deliver_rows(const Job *job, Chunk *chunk, RowConsumer consumer, Error *error) {
+static bool deliver_chunk(const Job *job, Chunk *chunk, RowConsumer consumer, Error *error) {
     for (; chunk->delivered < chunk->count; chunk->delivered++) {
         const Row *row = &chunk->rows[chunk->delivered];
-        if (row->state == ROW_TO_DO)
+        if (row->state < ROW_GOOD)
             break;
-        if (!consumer.take_row(consumer.context, job_index(job, chunk->first + chunk->delivered),
-                               row, error))
+        if (!consumer.take_row(consumer.context, row, error))
             return false;
     }
-    pool_release(&chunk->results);
-    chunk->results_full = false;
+    chunk_drop_results(chunk, job);
+    if (chunk->delivered == chunk->count)
+        pool_release(&chunk->unpacked);
     return true;
+}
+
+// Waits until no other chunk is at work, and frees what they hold. Redoing their rows costs little
+// beside an image that needs this.
+static void clear_the_way(Scheduler *scheduler) {
+    const Job *job = scheduler->job;
+    scheduler->is_paused = true;
+    while (scheduler->slots_in_pass || scheduler->slots_on_device)
+        pthread_cond_wait(&scheduler->chunk_settled, &scheduler->lock);
+    for (size_t number = scheduler->head + 1; number < scheduler->tail; number++) {
+        Slot *slot = slot_at(scheduler, number);
+        if (!slot->chunk.results)
+            continue;
+        chunk_drop_results(&slot->chunk, job);
+        if (slot->state == DELIVERABLE && !chunk_is_deliverable(&slot->chunk))
+            request_pass(scheduler, slot);
+    }
+    for (int pool = 0; pool < POOL_COUNT; pool++)
+        pool_trim(job->pools[pool]);
+}
+
+static void advance_head(Scheduler *scheduler, Slot *slot) {
+    Chunk *chunk = &slot->chunk;
+    bool is_done = chunk->delivered == chunk->count;
+    if (chunk->company == ALONE) {
+        chunk->staging_wanted = MIN(chunk->staging_wanted, pacing_staging_bytes(scheduler->job));
+        scheduler->is_paused = false;
+        pthread_cond_broadcast(&scheduler->work_available);
+    }
+    chunk->company = chunk->company == WANTS_SOLITUDE && !is_done ? ALONE : IN_COMPANY;
+    if (chunk->company == ALONE)
+        clear_the_way(scheduler);
+    if (is_done) {
+        scheduler->head++;
+        pthread_cond_signal(&scheduler->work_available);
+    } else {
+        chunk->is_oldest = true;
+        request_pass(scheduler, slot);
+    }
+}
+
+static bool is_idle(const Scheduler *scheduler) {
+    return scheduler->head == scheduler->tail && scheduler->next_sample == scheduler->end_sample;
 }
 
 // Entered and left with the lock held.
 static bool deliver_all(Scheduler *scheduler, RowConsumer consumer, Error *error) {
-    while (scheduler->head < scheduler->tail ||
-           scheduler->next_sample < scheduler->job->sample_count) {
-        Slot *slot = await_head(scheduler);
+    while (!is_idle(scheduler) || scheduler->end_sample < scheduler->job->order.end) {
+        bool idle = is_idle(scheduler);
+        Slot *slot = idle ? NULL : await_head(scheduler);
         if (scheduler->failed) {
             *error = scheduler->error;
             return false;
         }
         pthread_mutex_unlock(&scheduler->lock);
-        bool delivered = !slot || deliver_rows(scheduler->job, &slot->chunk, consumer, error);
-        consumer.tick(consumer.context);
+        size_t end;
+        bool goes_on = (!slot || deliver_chunk(scheduler->job, &slot->chunk, consumer, error)) &&
+                       consumer.tick(consumer.context, idle, &end, error);
         pthread_mutex_lock(&scheduler->lock);
-        if (!delivered)
+        if (!goes_on)
             return false;
-        if (slot && slot->chunk.delivered < slot->chunk.count) {
-            slot->chunk.is_oldest = true;
-            request_pass(scheduler, slot);
-        } else if (slot) {
-            scheduler->head++;
+        if (end > scheduler->end_sample)
             pthread_cond_signal(&scheduler->work_available);
-        }
+        scheduler->end_sample = end;
+        if (slot)
+            advance_head(scheduler, slot);
     }
     return true;
 }
 
 static void free_slots(Scheduler *scheduler) {
-    for (size_t i = 0; i < MIN(scheduler->tail, scheduler->slot_count); i++) {
-        Chunk *chunk = &scheduler->slots[i].chunk;
-        pool_release(&chunk->results);
-        cl_batch_free(&chunk->batch);
-        for (size_t row = 0; row < MAX_CHUNK_ROWS; row++)
-            text_free(&chunk->rows[row].note);
-    }
+    for (size_t i = 0; i < MIN(scheduler->tail + 1, scheduler->slot_count); i++)
+        chunk_free(&scheduler->slots[i].chunk);
     free(scheduler->slots);
 }
 
@@ -239,9 +279,12 @@ bool scheduler_run(const Job *job, Accelerator *accelerator, RowConsumer consume
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .work_available = PTHREAD_COND_INITIALIZER,
                            .chunk_settled = PTHREAD_COND_INITIALIZER,
-                           .slot_count = pacing_most_chunks(job)};
+                           .slot_count = pacing_most_chunks(job),
+                           .next_sample = job->order.first,
+                           .end_sample = job->order.first};
     scheduler.slots = allocate_zeroed(scheduler.slot_count, sizeof(Slot));
-    size_t wanted = MIN((size_t)job->threads, job->sample_count), started = 0;
+    size_t wanted = MAX(MIN((size_t)job->threads, job->order.end - job->order.first), 1);
+    size_t started = 0;
     Thread *threads = allocate_zeroed(wanted, sizeof *threads);
     for (; started < wanted; started++) {
         threads[started] = (Thread){.scheduler = &scheduler, .worker = worker_create(job)};
@@ -258,8 +301,8 @@ bool scheduler_run(const Job *job, Accelerator *accelerator, RowConsumer consume
     pthread_cond_broadcast(&scheduler.work_available);
     pthread_mutex_unlock(&scheduler.lock);
     ClEngine *engine = accelerator_engine(accelerator);
-    if (engine && !done)
-        cl_engine_cancel(engine);
+    if (engine)
+        cl_engine_set_cancelled(engine, true);
     for (size_t i = 0; i < started; i++) {
         pthread_join(threads[i].id, NULL);
         worker_add_seconds(threads[i].worker, seconds);
@@ -269,6 +312,9 @@ bool scheduler_run(const Job *job, Accelerator *accelerator, RowConsumer consume
     while (scheduler.slots_on_device)
         pthread_cond_wait(&scheduler.chunk_settled, &scheduler.lock);
     pthread_mutex_unlock(&scheduler.lock);
+    if (engine)
+        cl_engine_set_cancelled(engine, false);
+    tar_reader_close(&scheduler.reader);
     free_slots(&scheduler);
     free(threads);
     return done;

@@ -3,13 +3,14 @@
 
 #include "pipeline/accelerator.h"
 #include "pipeline/chunk.h"
-#include "pipeline/job.h"
 
-// Both are called on the thread that called scheduler_run.
+// Both are called on the thread that called scheduler_run, and failure stops the run.
 typedef struct {
-    // The row is good or bad, and lasts until the call returns. Failure stops the run.
-    bool (*take_row)(void *context, size_t index, const Row *row, Error *error);
-    void (*tick)(void *context); // at least a few times a second
+    // The row is good, bad or absent, and lasts until the call returns.
+    bool (*take_row)(void *context, const Row *row, Error *error);
+    // Called first, and at least a few times a second. It sets the number of the first sample that
+    // may not be started yet. While `idle`, nothing else can happen, so it should wait.
+    bool (*tick)(void *context, bool idle, size_t *end, Error *error);
     void *context;
 } RowConsumer;
 

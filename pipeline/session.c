@@ -2,105 +2,113 @@
 
 #include "base/machine.h"
 #include "base/util.h"
+#include "pipeline/delivery.h"
 #include "pipeline/forecast.h"
-#include "pipeline/scheduler.h"
+#include "pipeline/stand_in.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-// How --memory is shared out, in sixteenths. One more is kept for everything small.
+// How --memory is shared out, in sixteenths. One more is kept for everything small. Compressed tars
+// take theirs from the files' share.
 enum { CONSUMER_SHARE = 2 };
-static const size_t POOL_SHARES[] = {
-    [POOL_STAGING] = 3, [POOL_FILES] = 2, [POOL_SCRATCH] = 5, [POOL_RESULTS] = 3};
+static const size_t POOL_SHARES[] = {[POOL_STAGING] = 3,
+                                     [POOL_FILES] = 2,
+                                     [POOL_SCRATCH] = 5,
+                                     [POOL_RESULTS] = 3,
+                                     [POOL_UNPACKED] = 1};
 
-typedef struct {
-    Session *session;
-    RowHandler handler;
-    size_t done;
-} Delivery;
-
-static bool take_bad_row(Delivery *delivery, size_t index, const char *reason, Error *error) {
-    Session *session = delivery->session;
-    const char *path = listing_path(&session->listing, index);
-    if (session->options->on_error == ON_ERROR_STOP)
-        return FAIL(error, "%s: %s", path, reason);
-    session->summary->bad++;
-    if (session->observer.on_bad_image)
-        session->observer.on_bad_image(path, reason);
-    return !delivery->handler.take_bad ||
-           delivery->handler.take_bad(delivery->handler.context, index, reason, error);
-}
-
-static bool take_row(void *context, size_t index, const Row *row, Error *error) {
-    Delivery *delivery = context;
-    RunSummary *summary = delivery->session->summary;
-    delivery->done++;
-    if (row->state == ROW_BAD)
-        return take_bad_row(delivery, index, row->note.bytes, error);
-    summary->sizes_differ |= summary->images++ && !size_equals(summary->type.size, row->type.size);
-    summary->type = row->type;
-    summary->turned += row->turned;
-    summary->flattened += row->flattened;
-    summary->narrowed += row->narrowed;
-    summary->processed_on_device += row->processed_on_device;
-    summary->decoded_on_device += row->decoded_on_device;
-    double began = seconds_now();
-    bool taken = delivery->handler.take_good(delivery->handler.context, index, row, error);
-    summary->host_seconds[STAGE_WRITE] += seconds_now() - began;
-    return taken;
-}
-
-static void tick(void *context) {
-    const Delivery *delivery = context;
-    if (delivery->session->observer.on_progress)
-        delivery->session->observer.on_progress(delivery->done,
-                                                delivery->session->job.sample_count);
+void session_warn(const Session *session, const char *format, ...) {
+    char message[sizeof(Error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (session->observer.on_warning)
+        session->observer.on_warning(message);
 }
 
 static bool list_images(Session *session, Error *error) {
+    const RunOptions *options = session->options;
     Listing *listing = &session->listing;
-    if (!listing_build(listing, session->options->inputs, session->options->input_count, error))
+    if (!listing_build(listing, options->inputs, options->input_count, options->classes_file,
+                       error))
         return false;
-    session->job.sample_count = session->summary->listed = listing->count;
+    session->summary->listed = listing->count;
     session->summary->other_files = listing->other_files;
-    session->summary->classes = listing->class_count;
+    session->summary->classes = listing->classes.count;
+    session->is_bad = allocate_zeroed(listing->count, sizeof(bool));
     if (!listing->count)
-        return FAIL(error, "no images found in the inputs (%zu other files)", listing->other_files);
-    if (listing->labelled && listing->unlabelled && session->observer.on_warning) {
-        char *warning =
-            format_string("label -1 goes to %zu of the images, which have no class folder or "
-                          "label; the first is %s",
-                          listing->unlabelled, listing_path(listing, listing->first_unlabelled));
-        session->observer.on_warning(warning);
-        free(warning);
-    }
+        return FAIL(
+            error, "no images found in the inputs (%zu other files)%s", listing->other_files,
+            listing->other_files ? "; an archive is read only if it is itself an input" : "");
+    if (listing->streamed && options->order.shuffle)
+        return REFUSE(error,
+                      "%s is compressed, so it can only be read in order; decompress it to a "
+                      "plain .tar to shuffle it",
+                      listing_file(listing, listing->first_streamed));
+    if (listing->labelled && listing->unlabelled)
+        session_warn(session,
+                     "label -1 goes to %zu of the images, which have no class folder or label; the "
+                     "first is %s",
+                     listing->unlabelled, listing_path(listing, listing->first_unlabelled));
     return true;
+}
+
+static void share_memory(Session *session) {
+    Job *job = &session->job;
+    size_t sixteenth = job->memory / 16;
+    for (int pool = 0; pool < POOL_COUNT; pool++) {
+        size_t lent =
+            pool == POOL_FILES && session->listing.streamed ? POOL_SHARES[POOL_UNPACKED] : 0;
+        job->pools[pool] = pool_create(sixteenth * (POOL_SHARES[pool] - lent));
+    }
+    session->consumer_bytes = sixteenth * CONSUMER_SHARE;
+    session->ring_bytes = sixteenth * (CONSUMER_SHARE + POOL_SHARES[POOL_RESULTS]);
+}
+
+void session_start_device(Session *session, DeviceChoice device) {
+    const RunOptions *options = session->options;
+    session->accelerator =
+        accelerator_start(device, (ClEngineOptions){options->device_memory, options->times_device});
 }
 
 bool session_open(Session *session, const Spec *spec, const RunOptions *options,
                   RunObserver observer, RunSummary *summary, Error *error) {
     int ranks = MAX(machine_variable("LOCAL_WORLD_SIZE", 1), 1);
     int threads = options->threads ? (int)options->threads : MAX(machine_cores() / ranks, 1);
-    size_t sixteenth =
-        (options->memory ? options->memory : MIN(machine_memory() / 4, 4 * GIB)) / 16;
-    *summary = (RunSummary){.threads = threads};
-    *session = (Session){options, observer, summary, seconds_now(),
-                         .consumer_bytes = sixteenth * CONSUMER_SHARE};
-    session->job =
-        (Job){.spec = spec,
-              .listing = &session->listing,
-              .loops = cpu_loops_choose(error),
-              .key = options->key,
-              .max_pixels = options->max_pixels ? options->max_pixels : DEFAULT_MAX_PIXELS,
-              .threads = threads};
-    if (!session->job.loops || !spec_forecast(spec, session->job.max_pixels, &(Forecast){0}, error))
+    *summary = (RunSummary){.threads = threads, .device = "cpu"};
+    *session = (Session){options, observer, summary, .began = seconds_now()};
+    Job *job = &session->job;
+    *job = (Job){.spec = spec,
+                 .listing = &session->listing,
+                 .loops = cpu_loops_choose(error),
+                 .key = options->key,
+                 .max_pixels = options->max_pixels ? options->max_pixels : DEFAULT_MAX_PIXELS,
+                 .threads = threads,
+                 .memory = options->memory ? options->memory : MIN(machine_memory() / 4, 4 * GIB)};
+    if (!job->loops || !spec_forecast(spec, job->max_pixels, &(Forecast){0}, error))
         return false;
-    for (int i = 0; i < POOL_COUNT; i++)
-        session->job.pools[i] = pool_create(sixteenth * POOL_SHARES[i]);
-    // It starts while the inputs are listed.
-    session->accelerator = accelerator_start(
-        options->device, (ClEngineOptions){options->device_memory, options->times_device});
-    return list_images(session, error);
+    if (!options->defers_device) // it starts while the inputs are listed
+        session_start_device(session, options->device);
+    if (!list_images(session, error))
+        return false;
+    share_memory(session);
+    job->order = order_make(options->order, job->key.seed, job->key.epoch, session->listing.count);
+    summary->left_over = job->order.left_over * job->order.options.epochs;
+    return true;
+}
+
+bool session_find_example(Session *session, size_t *index, TensorType *type, Error *error) {
+    StandIns *stand_ins = stand_ins_create(&session->job);
+    const Row *row = stand_ins_first_listed(stand_ins, session->job.order.first_epoch, error);
+    if (row) {
+        *index = row->sample.index;
+        *type = row->type;
+    }
+    stand_ins_destroy(stand_ins);
+    return row;
 }
 
 static void describe_resources(Session *session) {
@@ -131,15 +139,11 @@ bool session_process(Session *session, RowHandler handler, Error *error) {
     if (!accelerator_await_named(session->accelerator, error))
         return false;
     double began = seconds_now();
-    Delivery delivery = {session, handler, 0};
-    bool done =
-        scheduler_run(&session->job, session->accelerator, (RowConsumer){take_row, tick, &delivery},
-                      summary->host_seconds, error);
+    bool done = deliver_rows(session, handler, error);
     summary->processing_seconds += seconds_now() - began;
     summary->seconds = seconds_now() - session->began;
     describe_resources(session);
-    return done && (summary->images || FAIL(error, "no good image among the %zu that were tried",
-                                            session->job.sample_count));
+    return done;
 }
 
 void session_close(Session *session) {
@@ -148,4 +152,5 @@ void session_close(Session *session) {
     session->summary->must_exit_abruptly =
         session->accelerator && !accelerator_stop(session->accelerator);
     listing_free(&session->listing);
+    free(session->is_bad);
 }

@@ -20,7 +20,7 @@ typedef struct {
     size_t images;
 } Stats;
 
-static bool take_good(void *context, size_t index, const Row *row, Error *error) {
+static bool take_good(void *context, const Row *row, Error *error) {
     (void)error;
     Stats *stats = context;
     const Histogram *histogram = (const Histogram *)row->values;
@@ -37,7 +37,7 @@ static bool take_good(void *context, size_t index, const Row *row, Error *error)
         format++;
     stats->formats[format].name = row->format;
     stats->formats[format].count++;
-    stats->labels[stats->images++] = stats->listing->images[index].label;
+    stats->labels[stats->images++] = stats->listing->images[row->sample.index].label;
     return true;
 }
 
@@ -73,8 +73,7 @@ static void describe_levels(const Stats *stats, int channels, Text *text) {
 }
 
 static int compare_labels(const void *a, const void *b) {
-    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 // A label without a class name goes by its number. An empty class is listed too.
@@ -84,9 +83,9 @@ static void describe_classes(Stats *stats, Text *text) {
     const char *separator = "";
     text_add(text, "  \"classes\": {");
     for (size_t at = 0, named = 0;
-         listing->labelled && (at < stats->images || named < listing->class_count);
+         listing->labelled && (at < stats->images || named < listing->classes.count);
          separator = ",") {
-        bool has_name = named < listing->class_count &&
+        bool has_name = named < listing->classes.count &&
                         (at == stats->images || stats->labels[at] >= (int64_t)named);
         int64_t label = has_name ? (int64_t)named++ : stats->labels[at];
         size_t first = at;
@@ -94,7 +93,7 @@ static void describe_classes(Stats *stats, Text *text) {
             at++;
         text_printf(text, "%s\n    ", separator);
         if (has_name)
-            text_add_json_string(text, listing->classes[label]);
+            text_add_json_string(text, string_list_at(&listing->classes, (size_t)label));
         else
             text_printf(text, "\"%" PRId64 "\"", label);
         text_printf(text, ": %zu", at - first);
@@ -125,9 +124,9 @@ bool stats_describe(Spec *spec, const RunOptions *options, RunObserver observer,
     Stats stats = {.listing = &session.listing, .smallest = {INT32_MAX, INT32_MAX}};
     bool done = session_open(&session, spec, options, observer, summary, error);
     stats.labels = allocate_zeroed(session.listing.count, sizeof *stats.labels);
-    done = done && session_process(&session, (RowHandler){take_good, NULL, &stats}, error);
+    done = done && session_process(&session, (RowHandler){&stats, .take_good = take_good}, error);
     if (done)
-        describe(&stats, spec, summary->bad, text);
+        describe(&stats, spec, summary->tally.bad, text);
     free(stats.labels);
     session_close(&session);
     return done;

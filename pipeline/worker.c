@@ -9,6 +9,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+// Far less than any OpenCL driver takes for itself.
+#define SMALL_STAGING (16 * MIB)
+
 struct Worker {
     const Job *job;
     Planner *planner;
@@ -50,6 +53,11 @@ static void lap(Worker *worker, HostStage stage) {
 
 static bool acquire(Worker *worker, PoolName pool, PoolRequest request, Block **block) {
     Chunk *chunk = worker->chunk;
+    if (chunk->company != ALONE &&
+        request.size + request.surcharge > pool_limit(worker->job->pools[pool])) {
+        chunk->company = WANTS_SOLITUDE;
+        return false;
+    }
     PoolResult result = pool_acquire(worker->job->pools[pool], request, block, &chunk->error);
     if (result == POOL_FAILED)
         chunk->fault = request.allocator == &HEAP_ALLOCATOR ? FAULT_FATAL : FAULT_DEVICE;
@@ -81,22 +89,35 @@ static const Allocator *allocator_for(Chunk *chunk) {
     return chunk->engine ? &cl_engine_context(chunk->engine)->pinned_memory : &HEAP_ALLOCATOR;
 }
 
-static Outcome read_image(Worker *worker, size_t index) {
+static Outcome read_file(Worker *worker, Bytes *bytes) {
+    const Listing *listing = worker->job->listing;
+    size_t index = worker->row->sample.index;
     ImageFile file;
-    if (!image_file_open(&file, listing_path(worker->job->listing, index), &worker->error))
+    if (!image_file_open(&file, listing_file(listing, index), listing_member(listing, index),
+                         &worker->error))
         return IS_BAD;
-    Outcome outcome = !ensure_file_room(worker, file.length)                         ? END_PASS
+    Outcome outcome = !ensure_file_room(worker, file.room)                           ? END_PASS
                       : !image_file_read(&file, worker->file->bytes, &worker->error) ? IS_BAD
                                                                                      : GO_ON;
     image_file_close(&file);
     lap(worker, STAGE_READ);
-    if (outcome != GO_ON)
-        return outcome;
-    return image_open(&worker->image, worker->file->bytes, file.length, &worker->error) ? GO_ON
-                                                                                        : IS_BAD;
+    if (outcome == GO_ON)
+        *bytes = (Bytes){worker->file->bytes, file.length};
+    return outcome;
 }
 
-static bool plan_image(Worker *worker, size_t index) {
+static Outcome read_image(Worker *worker) {
+    const Row *row = worker->row;
+    Bytes bytes = {row->unpacked, 0};
+    Outcome outcome = row->unpacked ? GO_ON : read_file(worker, &bytes);
+    if (outcome != GO_ON)
+        return outcome;
+    if (row->unpacked)
+        bytes.length = listing_member(worker->job->listing, row->sample.index)->bytes;
+    return image_open(&worker->image, bytes.data, bytes.length, &worker->error) ? GO_ON : IS_BAD;
+}
+
+static bool plan_image(Worker *worker) {
     const Job *job = worker->job;
     const Image *image = &worker->image;
     Row *row = worker->row;
@@ -114,7 +135,8 @@ static bool plan_image(Worker *worker, size_t index) {
     row->narrowed = image->has_16_bits && !rules.indices;
 
     SampleKey key = job->key;
-    key.index = index;
+    key.index += row->sample.index;
+    key.epoch = row->sample.epoch;
     row->note.length = 0;
     worker->plan = planner_lower(worker->planner, image->size, image->orientation, key,
                                  job->traced ? &row->note : NULL, &worker->error);
@@ -133,10 +155,13 @@ static Outcome place_row(Worker *worker) {
         return IS_BAD;
     }
     row->type = worker->plan->tensor;
+    if (!row->values && worker->job->ring)
+        row->values =
+            ring_place(worker->job->ring, row->sample.batch_number, row->sample.place, row->type);
     if (row->values)
         return GO_ON;
     if (!chunk->results) {
-        size_t rows_left = (size_t)(chunk->rows + chunk->count - row);
+        size_t rows_left = chunk->company == ALONE ? 1 : (size_t)(chunk->rows + chunk->count - row);
         PoolRequest request = {allocator_for(chunk),
                                MAX(MIN(bytes * rows_left, chunk->results_wanted), bytes), 0,
                                chunk->is_oldest ? POOL_FORCE : POOL_TRY};
@@ -178,13 +203,23 @@ static bool fits_in_batch(Chunk *chunk, const ClImage *image) {
                                        cl_engine_batch_limit(chunk->engine));
 }
 
+// The device needs the whole picture staged, where the CPU can take it strip by strip.
+static bool suits_device(const Worker *worker, const ClImage *image) {
+    size_t staged = image->staging_bytes + worker->image.length;
+    bool overflows = staged > MAX(worker->job->memory / 2, SMALL_STAGING);
+    return cl_engine_can_hold(worker->chunk->engine, image) && !overflows;
+}
+
 static Outcome stage_for_device(Worker *worker) {
     Chunk *chunk = worker->chunk;
     Row *row = worker->row;
+    if (worker->job->ring)
+        chunk->batch.mirror = ring_prepare(worker->job->ring, cl_engine_context(chunk->engine),
+                                           row->sample.batch_number);
     ClImage image;
     for (;; row->needs_host_decoder = true) {
         cl_image_measure(&image, &worker->image, worker->plan, !row->needs_host_decoder);
-        if (!cl_engine_can_hold(chunk->engine, &image))
+        if (!suits_device(worker, &image))
             return run_on_cpu(worker);
         if (!fits_in_batch(chunk, &image))
             return END_PASS;
@@ -208,13 +243,13 @@ static Outcome stage_for_device(Worker *worker) {
     return GO_ON;
 }
 
-static Outcome process_row(Worker *worker, size_t index) {
-    Outcome outcome = read_image(worker, index);
+static Outcome process_row(Worker *worker) {
+    Outcome outcome = read_image(worker);
     if (outcome != GO_ON)
         return outcome;
     if (worker->image.codec_bytes > pool_limit(worker->job->pools[POOL_SCRATCH]) / 2)
         worker->image.codec_bytes = 0;
-    if (!plan_image(worker, index))
+    if (!plan_image(worker))
         return IS_BAD;
     lap(worker, STAGE_PLAN);
     if ((outcome = place_row(worker)) != GO_ON)
@@ -229,9 +264,8 @@ static void finish_rows(Worker *worker, Chunk *chunk) {
         if (row->state != ROW_COMPUTED)
             continue;
         row->state = ROW_GOOD;
-        if (job->finish_row &&
-            !job->finish_row(job->finish_context, job_index(job, chunk->first + i), row->type,
-                             row->values, &chunk->error))
+        if (job->finish_row && !job->finish_row(job->finish_context, row->sample.index, row->type,
+                                                row->values, &chunk->error))
             chunk->fault = FAULT_FATAL;
     }
     lap(worker, STAGE_WRITE);
@@ -243,13 +277,15 @@ void worker_pass(Worker *worker, Chunk *chunk) {
     chunk->weight = (Weight){0};
     cl_batch_reset(&chunk->batch);
     PoolRequest staging = {allocator_for(chunk), chunk->staging_wanted, 0, POOL_WAIT};
-    if (chunk->engine && !acquire(worker, POOL_STAGING, staging, &chunk->batch.staging))
+    if (chunk->fault ||
+        (chunk->engine && !acquire(worker, POOL_STAGING, staging, &chunk->batch.staging)))
         return;
-    for (size_t i = chunk->delivered; i < chunk->count; i++) {
+    size_t end = chunk->company == ALONE ? chunk->delivered + 1 : chunk->count;
+    for (size_t i = chunk->delivered; i < end; i++) {
         Row *row = worker->row = &chunk->rows[i];
         if (row->state != ROW_TO_DO)
             continue;
-        Outcome outcome = process_row(worker, job_index(worker->job, chunk->first + i));
+        Outcome outcome = process_row(worker);
         if (outcome == END_PASS)
             break;
         if (outcome == IS_BAD) {

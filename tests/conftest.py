@@ -1,19 +1,32 @@
+from pathlib import Path
+
 import pytest
 
-from harness import OPENCL
+from harness import OPENCL, PROGRAM, ROOT
 from pictures import exif_with, save
 
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for variable in ("GPUPREP_DEVICE", "GPUPREP_CPU", "LOCAL_WORLD_SIZE"):
+    monkeypatch.setenv("GPUPREP", str(PROGRAM))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "python"), prepend=":")
+    for variable in ("GPUPREP_DEVICE", "GPUPREP_CPU", "LOCAL_WORLD_SIZE", "RANK", "SLURM_PROCID"):
         monkeypatch.delenv(variable, raising=False)
 
 
 @pytest.fixture(params=["cpu", OPENCL])
 def device(request):
     return request.param
+
+
+@pytest.fixture
+def dataset():
+    """23 files in three classes, of which number 9 is bad."""
+    for number in range(23):
+        save(f"in/{'abc'[number // 8]}/{number:02}.jpg", seed=number)
+    Path("in/b/09.jpg").write_text("no")
+    return "in"
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ import json
 import os
 import struct
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ PROGRAM = Path(os.environ.get("GPUPREP", ROOT / "build" / "gpuprep"))
 OPENCL = os.environ.get("GPUPREP_TEST_DEVICE", "opencl")
 UINT8 = {"dtype": "uint8"}
 THUMBNAIL = {"ops": [{"op": "resize", "size": [12, 10]}], "output": UINT8}
+AUGMENT = {"ops": [{"op": "random_resized_crop", "size": [12, 10]}, {"op": "flip", "p": 0.5}]}
 NORMALIZE = {"op": "normalize", "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
 
 
@@ -82,3 +84,43 @@ def read_frames(stream):
             values = np.frombuffer(payload[slice(*tensor["data_offsets"])], types[tensor["dtype"]])
             frames[-1][name] = values.reshape(tensor["shape"])
     return frames
+
+
+def stream_of(spec, *arguments, **options):
+    """The batches of a whole stream. Bad files are not a failure."""
+    flags = ["-o", "-", "--on-error", "skip"]
+    *frames, end = read_frames(
+        gpuprep("run", write_spec(spec), *arguments, *flags, **options).stdout
+    )
+    assert end == {"end": "ok"}
+    return frames
+
+
+def contents(folder="."):
+    """Every file below it, hidden ones too."""
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in Path(folder).rglob("*")
+        if path.is_file()
+    }
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def assert_same_batches(batches, frames):
+    """A loader's batches, on any device, against a stream's."""
+    assert len(batches) == len(frames)
+    for batch, frame in zip(batches, frames, strict=True):
+        images, labels = (
+            np.asarray(part.cpu() if hasattr(part, "cpu") else part) for part in batch
+        )
+        assert batch.index.tolist() == frame["index"].tolist()
+        assert batch.repeat.tolist() == list(frame.get("repeat", [False] * len(images)))
+        assert labels.tolist() == frame["labels"].tolist()
+        assert images.dtype == frame["images"].dtype
+        assert np.array_equal(images, frame["images"])

@@ -45,7 +45,7 @@ def test_bad_commands(arguments, message):
         (["--device", "cuda"], "expected auto, cpu, gpu"),
         (["--device", "opencl:x"], "N is a number"),
         (["--on-error", "ignore"], "report, skip or stop"),
-        (["--format", "hdf5"], "npy, stream, raw, files or png"),
+        (["--format", "hdf5"], "tar, stream, raw, files or png"),
         (["-o", ""], "found nothing"),
     ],
 )

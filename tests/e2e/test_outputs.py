@@ -5,13 +5,21 @@ import os
 import resource
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from harness import THUMBNAIL, Output, command, gpuprep, read_frames, write_spec
+from harness import (
+    THUMBNAIL,
+    Output,
+    command,
+    contents,
+    gpuprep,
+    read_frames,
+    wait_until,
+    write_spec,
+)
 from pictures import save
 
 
@@ -20,10 +28,6 @@ def spec():
     for number in range(7):
         save(f"in/{'ab'[number // 4]}/{number}.jpg", seed=number)
     return write_spec(THUMBNAIL)
-
-
-def contents(folder="."):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def test_the_manifest_describes_the_run(spec):
@@ -177,13 +181,6 @@ def start_long_run(spec, *flags, **options):
     return subprocess.Popen(command("run", spec, "--list", "list.txt", *flags), **options)
 
 
-def wait_for(path):
-    deadline = time.monotonic() + 60
-    while not Path(path).exists():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def test_a_closed_pipe_is_a_failure(spec, device):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with start_long_run(spec, "-o", "-", "--batch-size", 2, "--device", device, **pipes) as process:
@@ -199,7 +196,7 @@ def test_an_interrupted_run_cleans_up(spec, device, number):
         signal.signal(number, signal.SIG_DFL)  # a shell ignores SIGINT in background jobs
 
     process = start_long_run(spec, "--device", device, preexec_fn=restore_signal)
-    wait_for(".out.partial/images.npy")
+    wait_until(Path(".out.partial/images.npy").exists)
     process.send_signal(number)
     assert process.wait(60) == -number
     assert sorted(os.listdir()) == ["in", "large.jpg", "list.txt", "spec.json"]
@@ -207,7 +204,7 @@ def test_an_interrupted_run_cleans_up(spec, device, number):
 
 def test_a_second_run_is_refused_and_a_killed_one_is_cleared_away(spec):
     process = start_long_run(spec)
-    wait_for(".out.partial/images.npy")
+    wait_until(Path(".out.partial/images.npy").exists)
     try:
         assert "already being written" in gpuprep("run", spec, "in", code=1).stderr
     finally:

@@ -1,0 +1,283 @@
+// Tars and zips, listed as the folder that they would unpack to. A WebDataset tar and a compressed
+// one keep their own order.
+#include "base/util.h"
+#include "io/archive.h"
+#include "io/paths.h"
+#include "io/source.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const ARCHIVE_EXTENSIONS[] = {".tar",    ".tar.gz",  ".tgz", ".tar.bz2",
+                                                 ".tar.xz", ".tar.zst", ".zip", NULL};
+
+struct Archive {
+    char *path;
+    Listing *listing;
+    uint32_t number;     // among the listing's archives
+    size_t first_member; // the images' members follow one another in the listing
+    StringList images, folders;
+    StringList twins; // of each image: the entry that it is a hard link to, or nothing
+    StringList label_keys, labels;
+    size_t other_files;
+    size_t wrapper; // the length of the one folder, with its slash, that holds everything
+    bool is_streamed;
+    Archive *named_before;
+};
+
+// Part of a name.
+typedef struct {
+    const char *start;
+    size_t length;
+} Span;
+
+bool name_is_archive(const char *name) {
+    return ends_with_one_of(name, ARCHIVE_EXTENSIONS);
+}
+
+static bool has_hidden_part(const char *name) {
+    for (size_t length; *name; name += length + (name[length] == '/'))
+        if (name_is_hidden(name, length = strcspn(name, "/")))
+            return true;
+    return false;
+}
+
+// WebDataset groups the files whose names agree up to the first dot of their last part.
+static size_t key_length(const char *name) {
+    const char *last = path_last_part(name);
+    return (size_t)(last - name) + strcspn(last, ".");
+}
+
+static void note_folder(Archive *archive, const char *name, bool is_folder) {
+    char *folder = is_folder ? path_join(name, "") : path_folder_prefix(name);
+    StringList *folders = &archive->folders;
+    if (*folder && *name &&
+        (!folders->count || strcmp(folder, string_list_at(folders, folders->count - 1)) != 0))
+        string_list_add(folders, folder);
+    free(folder);
+}
+
+static void note_image(Archive *archive, const ArchiveEntry *entry) {
+    Listing *listing = archive->listing;
+    listing->members = array_grow(listing->members, listing->member_count,
+                                  &listing->member_capacity, sizeof(Member));
+    listing->members[listing->member_count] = entry->member;
+    listing->members[listing->member_count++].archive = archive->number;
+    string_list_add(&archive->images, entry->name);
+    string_list_add(&archive->twins, entry->twin ? entry->twin : "");
+    archive->is_streamed |= entry->member.kind == MEMBER_STREAMED;
+}
+
+static bool note_entry(void *context, const ArchiveEntry *entry, Error *error) {
+    (void)error;
+    Archive *archive = context;
+    const char *name = path_confined(entry->name);
+    if (has_hidden_part(name))
+        return true;
+    note_folder(archive, name, entry->is_folder);
+    if (entry->label) {
+        string_list_add_part(&archive->label_keys, entry->name, key_length(entry->name));
+        string_list_add(&archive->labels, entry->label);
+    } else if (!entry->is_folder && name_is_image(name)) {
+        note_image(archive, entry);
+    } else {
+        archive->other_files += !entry->is_folder;
+    }
+    return true;
+}
+
+static void follow_hard_links(Archive *archive) {
+    for (size_t i = 0; i < archive->images.count; i++) {
+        const char *twin = string_list_at(&archive->twins, i);
+        size_t target = *twin ? string_list_find(&archive->images, twin) : NOT_FOUND;
+        Member *members = archive->listing->members + archive->first_member;
+        if (target != NOT_FOUND)
+            members[i] = members[target];
+    }
+    string_list_free(&archive->twins);
+}
+
+// The name below the wrapper.
+static const char *inner_name(const Archive *archive, size_t image) {
+    return path_confined(string_list_at(&archive->images, image)) + archive->wrapper;
+}
+
+// Packing a dataset's folder, as people mostly do, puts that folder round its classes.
+static bool strip_wrapper(Archive *archive) {
+    const char *wrapper = NULL;
+    size_t length = 0;
+    for (size_t i = 0; i < archive->images.count; i++) {
+        const char *name = inner_name(archive, i), *slash = strchr(name, '/');
+        if (!wrapper)
+            length = strcspn(wrapper = name, "/") + 1;
+        if (!slash || !strchr(slash + 1, '/') || strncmp(name, wrapper, length) != 0)
+            return false;
+    }
+    if (!wrapper)
+        return false;
+    char *name = checked(strndup(wrapper, length - 1));
+    if (string_list_find(&archive->listing->classes, name) != NOT_FOUND)
+        length = 0;
+    free(name);
+    archive->wrapper += length;
+    return length;
+}
+
+static Archive *read_archive(Listing *listing, const char *path, Error *error) {
+    Archive *archive = allocate_zeroed(1, sizeof *archive);
+    *archive = (Archive){checked(strdup(path)), listing, (uint32_t)listing->archives.count,
+                         .first_member = listing->member_count};
+    string_list_add(&listing->archives, path);
+    if (!(ends_with_any_case(path, ".zip") ? zip_walk : tar_walk)(path, note_entry, archive,
+                                                                  error)) {
+        error_locate(error, "%s", path);
+        archive_free(archive);
+        return NULL;
+    }
+    string_list_sort(&archive->images);
+    string_list_sort(&archive->label_keys);
+    follow_hard_links(archive);
+    while (strip_wrapper(archive)) {
+    }
+    return archive;
+}
+
+static void collect_classes(Lister *lister, const Archive *archive) {
+    const char *wrapper = archive->wrapper ? inner_name(archive, 0) - archive->wrapper : "";
+    for (size_t i = 0; i < archive->folders.count; i++) {
+        const char *folder = string_list_at(&archive->folders, i);
+        if (strncmp(folder, wrapper, archive->wrapper) == 0 && *(folder += archive->wrapper))
+            string_list_add_part(&lister->class_folders, folder, strcspn(folder, "/"));
+    }
+}
+
+Archive *archive_open(Lister *lister, const char *path, Error *error) {
+    Archive *archive = read_archive(lister->listing, path, error);
+    if (archive && !archive->labels.count)
+        collect_classes(lister, archive);
+    return archive;
+}
+
+void archive_free(Archive *archive) {
+    for (Archive *next; archive; archive = next) {
+        next = archive->named_before;
+        string_list_free(&archive->images);
+        string_list_free(&archive->folders);
+        string_list_free(&archive->twins);
+        string_list_free(&archive->label_keys);
+        string_list_free(&archive->labels);
+        free(archive->path);
+        free(archive);
+    }
+}
+
+// Up to a slash, or empty if there is none.
+static Span span_to(const char *name, const char *slash) {
+    return (Span){name, slash ? (size_t)(slash - name) : 0};
+}
+
+static int compare_spans(Span a, Span b) {
+    int order = memcmp(a.start, b.start, MIN(a.length, b.length));
+    return order ? order : COMPARE(a.length, b.length);
+}
+
+// By class, folder and name, as source_folder.c lists.
+static int compare_images(const void *a, const void *b, void *archive) {
+    size_t first = *(const size_t *)a, second = *(const size_t *)b;
+    const char *left = inner_name(archive, first), *right = inner_name(archive, second);
+    int order = compare_spans(span_to(left, strchr(left, '/')), span_to(right, strchr(right, '/')));
+    if (!order)
+        order =
+            compare_spans(span_to(left, strrchr(left, '/')), span_to(right, strrchr(right, '/')));
+    if (!order)
+        order = strcmp(left, right);
+    return order ? order : COMPARE(first, second);
+}
+
+static bool read_label(const Archive *archive, const char *key, int64_t *label, Error *error) {
+    size_t position = string_list_find(&archive->label_keys, key);
+    if (position == NOT_FOUND)
+        return true;
+    const char *text = string_list_at(&archive->labels, position);
+    text += strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    char *trimmed = checked(strndup(text, length));
+    bool read = label_parse(trimmed, label) ||
+                FAIL(error, "%s:%s.cls: expected an integer label, found \"%s\"", archive->path,
+                     key, trimmed);
+    free(trimmed);
+    return archive->listing->labelled = read;
+}
+
+static bool find_label(Lister *lister, const Archive *archive, size_t image, int64_t *label,
+                       Error *error) {
+    const char *name = string_list_at(&archive->images, image), *inner = inner_name(archive, image);
+    bool has_labels = archive->labels.count;
+    if (!has_labels && !strchr(inner, '/'))
+        return true;
+    char *key =
+        checked(has_labels ? strndup(name, key_length(name)) : strndup(inner, strcspn(inner, "/")));
+    bool found = has_labels ? read_label(archive, key, label, error)
+                            : lister_find_class(lister, archive->path, key, label, error);
+    free(key);
+    return found;
+}
+
+static ListedImage describe_image(const Archive *archive, size_t image) {
+    size_t skipped = (size_t)(inner_name(archive, image) - string_list_at(&archive->images, image));
+    return (ListedImage){(uint32_t)(strlen(archive->path) + 1 + skipped),
+                         (uint32_t)(archive->first_member + image), NO_LABEL};
+}
+
+bool archive_list(Lister *lister, const Archive *archive, Error *error) {
+    size_t count = archive->images.count, *order = allocate_sequence(count);
+    if (!archive->is_streamed && !archive->labels.count)
+        qsort_r(order, count, sizeof *order, compare_images, (void *)archive);
+    char *prefix = format_string("%s:", archive->path);
+    bool listed = true;
+    for (size_t i = 0; listed && i < count; i++) {
+        ListedImage image = describe_image(archive, order[i]);
+        listed = find_label(lister, archive, order[i], &image.label, error);
+        lister_add(lister, prefix, string_list_at(&archive->images, order[i]), image);
+    }
+    lister->listing->other_files += archive->other_files;
+    free(prefix);
+    free(order);
+    return listed;
+}
+
+// `*found` is NULL if `path` is not an archive.
+static bool open_named(Lister *lister, const char *path, Archive **found, Error *error) {
+    for (*found = lister->named_archives; *found; *found = (*found)->named_before)
+        if (strcmp((*found)->path, path) == 0)
+            return true;
+    if (!name_is_archive(path) || !path_exists(path) || path_is_folder(path))
+        return true;
+    if (!(*found = read_archive(lister->listing, path, error)))
+        return false;
+    (*found)->named_before = lister->named_archives;
+    lister->named_archives = *found;
+    return true;
+}
+
+bool archive_find_named(Lister *lister, const char *path, ListedImage *image, Error *error) {
+    for (const char *colon = path; (colon = strchr(colon, ':')); colon++) {
+        char *start = checked(strndup(path, (size_t)(colon - path)));
+        Archive *archive;
+        bool opened = open_named(lister, start, &archive, error);
+        free(start);
+        if (!opened)
+            return false;
+        size_t position = archive ? string_list_find(&archive->images, colon + 1) : NOT_FOUND;
+        if (position != NOT_FOUND) {
+            int64_t label = image->label;
+            *image = describe_image(archive, position);
+            image->label = label;
+            break;
+        }
+    }
+    return true;
+}
