@@ -115,7 +115,7 @@ lint:
 	clang-tidy --quiet bench/nvjpeg_rate.c -- -Wall -Wextra -isystem $(VENV)/lib/python*/site-packages/nvidia/cu[0-9]*/include
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/mypy bench samples
+	$(VENV)/bin/mypy python tools bench samples
 
 dist:
 	@tools/install build python test dist

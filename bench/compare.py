@@ -55,19 +55,6 @@ class Bench:
             if count / rate > 0.7 * self.seconds:
                 return rate
 
-    def time_nvjpeg(self) -> dict[str, float]:
-        source, program = ROOT / "bench" / "nvjpeg_rate.c", str(self.scratch / "nvjpeg_rate")
-        subprocess.run(["nvcc", "-O2", str(source), "-lnvjpeg", "-o", program], check=True)
-        rates = []
-        for threads in "123":
-            command = [program, threads, str(self.seconds), *self.photos[:1024]]
-            result = subprocess.run(command, capture_output=True, text=True)
-            if result.returncode:
-                print(f"nvJPEG's hardware decoder, {threads} threads: {result.stderr.strip()}")
-                break
-            rates.append(float(result.stdout))
-        return {"nvJPEG hardware, decoding only": max(rates)} if rates else {}
-
     def time_dataloaders(self, job: str) -> dict[str, float]:
         import dataloaders  # PyTorch is optional
 
@@ -75,6 +62,28 @@ class Bench:
             f"DataLoader, {name}": dataloaders.images_per_second(self.photos, load, self.seconds)
             for name, load in dataloaders.loaders_for(job).items()
         }
+
+
+def time_nvjpeg(photos: list[str], seconds: float, scratch: Path) -> dict[str, float]:
+    source, program = ROOT / "bench" / "nvjpeg_rate.c", str(scratch / "nvjpeg_rate")
+    subprocess.run(["nvcc", "-O2", str(source), "-lnvjpeg", "-o", program], check=True)
+    rates = []
+    for threads in "123":
+        command = [program, threads, str(seconds), *photos[:1024]]
+        result = subprocess.run(command, capture_output=True, text=True)
+        if result.returncode:
+            print(f"nvJPEG's hardware decoder, {threads} threads: {result.stderr.strip()}")
+            break
+        rates.append(float(result.stdout))
+    return {"nvJPEG hardware, decoding only": max(rates)} if rates else {}
+
+
+def find_photos(folder: Path) -> list[str]:
+    files = sorted(folder.resolve().rglob("[!.]*"))
+    photos = [str(file) for file in files if file.suffix.lower() in (".jpg", ".jpeg", ".png")]
+    if not photos:
+        sys.exit(f"no JPEG or PNG files in {folder}")
+    return photos
 
 
 def print_table(job: str, ours: dict[str, float], peers: dict[str, float]) -> None:
@@ -102,10 +111,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    files = sorted(arguments.photos.resolve().rglob("[!.]*"))
-    photos = [str(file) for file in files if file.suffix.lower() in (".jpg", ".jpeg", ".png")]
-    if not photos:
-        sys.exit(f"no JPEG or PNG files in {arguments.photos}")
+    photos = find_photos(arguments.photos)
     cpu, *others = json.loads(subprocess.check_output([arguments.gpuprep, "devices", "--json"]))
     gpu = next((device["name"] for device in others if device["auto"]), None)
     print(f"{len(photos)} files; {cpu['compute_units']} cores of {cpu['name']}; {gpu or 'no GPU'}")
@@ -117,7 +123,11 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.gpuprep.resolve(), photos, arguments.seconds, Path(scratch))
-        nvjpeg = bench.time_nvjpeg() if gpu and shutil.which("nvcc") else {}
+        nvjpeg = (
+            time_nvjpeg(photos, bench.seconds, bench.scratch)
+            if gpu and shutil.which("nvcc")
+            else {}
+        )
         for job in arguments.jobs:
             ours = {"gpu": bench.time_gpuprep(job, "gpu", arguments.gpu_images)} if gpu else {}
             ours["cpu"] = bench.time_gpuprep(job, "cpu", None)
