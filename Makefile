@@ -14,7 +14,8 @@ PYTEST := GPUPREP=$(abspath $(BUILD)/gpuprep) $(PYTHON) -m pytest
 # A fused multiply-add would change the last bit of a weight on some processors. Without
 # traps, compilers may vectorise loops that choose between floats.
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -ffp-contract=off -fno-trapping-math -Wall -Wextra
-LIBRARIES := -lcjson -ljpeg -lpng -lwebpdemux -lwebp -ltiff -larchive -lzip -lz -ldeflate -lxxhash \
+ARCHIVE := -larchive
+LIBRARIES := -lcjson -ljpeg -lpng -lwebpdemux -lwebp -ltiff $(ARCHIVE) -lzip -lz -ldeflate -lxxhash \
     -lm -ldl -pthread
 
 # HEIC and AVIF are read if libheif is there. HEIF=no leaves them out.
@@ -39,10 +40,12 @@ LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/kernels.o
 
 all: $(BUILD)/gpuprep
 
-$(BUILD)/gpuprep: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY_OBJECTS)
+$(BUILD)/gpuprep $(BUILD)/movable/gpuprep: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
-$(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES)) $(LIBRARY_OBJECTS)
+$(BUILD)/unit-tests $(BUILD)/movable/unit-tests: $(call objects,$(UNIT_SOURCES)) $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcriterion $(LIBRARIES) -o $@
 
 $(BUILD)/faulty/libOpenCL.so.1: tests/faulty_opencl.c cl/api.h
@@ -117,9 +120,11 @@ lint:
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy python tools bench samples
 
+# The shared libarchive would bring 35 MB of XML and Unicode libraries that tar does not need.
 dist:
 	@tools/install build python test dist
-	+@$(REMAKE) $(TEST_PROGRAMS)
+	+@$(REMAKE) $(BUILD)/movable/gpuprep $(BUILD)/movable/unit-tests $(BUILD)/faulty/libOpenCL.so.1 \
+	    ARCHIVE='-Wl,--gc-sections -l:libarchive.a -lbz2 -llzma -lzstd -lacl'
 	tools/make-dist $(BUILD) dist
 
 bench:

@@ -19,7 +19,7 @@ static const char *const IMAGE_EXTENSIONS[] = {
 typedef struct {
     size_t number;
     Folder *folder;
-    Archive *archive;
+    Contents *archive;
 } Container;
 
 typedef struct {
@@ -67,7 +67,7 @@ void lister_add(Lister *lister, const char *prefix, const char *name, ListedImag
 bool lister_add_named(Lister *lister, const char *prefix, const char *name, ListedImage image,
                       Error *error) {
     char *path = strchr(name, ':') ? format_string("%s%s", prefix, name) : NULL;
-    bool added = !path || archive_find_named(lister, path, &image, error);
+    bool added = !path || contents_find_named(lister, path, &image, error);
     if (added)
         lister_add(lister, prefix, name, image);
     free(path);
@@ -120,7 +120,7 @@ static bool open_container(Builder *builder, Input input, Error *error) {
     if (path_is_folder(input.path))
         container.folder = folder_open(&builder->lister, input.path, error);
     else if (name_is_archive(input.path) && path_exists(input.path))
-        container.archive = archive_open(&builder->lister, input.path, error);
+        container.archive = contents_open(&builder->lister, input.path, error);
     else
         return true;
     builder->containers = array_grow(builder->containers, builder->container_count,
@@ -132,7 +132,7 @@ static bool open_container(Builder *builder, Input input, Error *error) {
 static void close_container(Builder *builder) {
     Container *container = &builder->containers[builder->next_container++];
     folder_free(container->folder);
-    archive_free(container->archive);
+    contents_free(container->archive);
 }
 
 static bool list_image(Lister *lister, Input input, Error *error) {
@@ -153,7 +153,7 @@ static bool list_input(Builder *builder, Input input, Error *error) {
         return list_image(lister, input, error);
     const Container *container = &builder->containers[builder->next_container];
     bool listed = container->folder ? folder_list(lister, container->folder, error)
-                                    : archive_list(lister, container->archive, error);
+                                    : contents_list(lister, container->archive, error);
     close_container(builder);
     return listed;
 }
@@ -183,7 +183,7 @@ bool listing_build(Listing *listing, const Input *inputs, size_t input_count,
     while (builder.next_container < builder.container_count)
         close_container(&builder);
     free(builder.containers);
-    archive_free(builder.lister.named_archives);
+    contents_free(builder.lister.named_archives);
     string_list_free(&builder.lister.class_folders);
     return listed;
 }

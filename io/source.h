@@ -5,12 +5,12 @@
 #include "io/listing.h"
 
 typedef struct Folder Folder;
-typedef struct Archive Archive;
+typedef struct Contents Contents; // of an archive
 
 typedef struct {
     Listing *listing;
     StringList class_folders; // with repeats
-    Archive *named_archives;  // those that ARCHIVE:MEMBER paths have led to
+    Contents *named_archives; // those that ARCHIVE:MEMBER paths have led to
 } Lister;
 
 // The image's path is `prefix` and `name` joined as they are.
@@ -37,12 +37,12 @@ bool folder_list(Lister *lister, const Folder *folder, Error *error);
 void folder_free(Folder *folder); // accepts NULL
 
 bool name_is_archive(const char *name);
-Archive *archive_open(Lister *lister, const char *path, Error *error);
-bool archive_list(Lister *lister, const Archive *archive, Error *error);
-void archive_free(Archive *archive); // accepts NULL; also frees those that were named before it
+Contents *contents_open(Lister *lister, const char *path, Error *error);
+bool contents_list(Lister *lister, const Contents *archive, Error *error);
+void contents_free(Contents *archive); // accepts NULL; also frees those that were named before it
 
 // Leaves `image` alone unless `path` is ARCHIVE:MEMBER and the archive has that member.
-bool archive_find_named(Lister *lister, const char *path, ListedImage *image, Error *error);
+bool contents_find_named(Lister *lister, const char *path, ListedImage *image, Error *error);
 
 bool list_file_read(Lister *lister, const char *path, Error *error);
 bool classes_file_read(StringList *classes, const char *path, Error *error);

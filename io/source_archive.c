@@ -12,7 +12,7 @@
 static const char *const ARCHIVE_EXTENSIONS[] = {".tar",    ".tar.gz",  ".tgz", ".tar.bz2",
                                                  ".tar.xz", ".tar.zst", ".zip", NULL};
 
-struct Archive {
+struct Contents {
     char *path;
     Listing *listing;
     uint32_t number;     // among the listing's archives
@@ -23,7 +23,7 @@ struct Archive {
     size_t other_files;
     size_t wrapper; // the length of the one folder, with its slash, that holds everything
     bool is_streamed;
-    Archive *named_before;
+    Contents *named_before;
 };
 
 // Part of a name.
@@ -49,7 +49,7 @@ static size_t key_length(const char *name) {
     return (size_t)(last - name) + strcspn(last, ".");
 }
 
-static void note_folder(Archive *archive, const char *name, bool is_folder) {
+static void note_folder(Contents *archive, const char *name, bool is_folder) {
     char *folder = is_folder ? path_join(name, "") : path_folder_prefix(name);
     StringList *folders = &archive->folders;
     if (*folder && *name &&
@@ -58,7 +58,7 @@ static void note_folder(Archive *archive, const char *name, bool is_folder) {
     free(folder);
 }
 
-static void note_image(Archive *archive, const ArchiveEntry *entry) {
+static void note_image(Contents *archive, const ArchiveEntry *entry) {
     Listing *listing = archive->listing;
     listing->members = array_grow(listing->members, listing->member_count,
                                   &listing->member_capacity, sizeof(Member));
@@ -71,7 +71,7 @@ static void note_image(Archive *archive, const ArchiveEntry *entry) {
 
 static bool note_entry(void *context, const ArchiveEntry *entry, Error *error) {
     (void)error;
-    Archive *archive = context;
+    Contents *archive = context;
     const char *name = path_confined(entry->name);
     if (has_hidden_part(name))
         return true;
@@ -87,7 +87,7 @@ static bool note_entry(void *context, const ArchiveEntry *entry, Error *error) {
     return true;
 }
 
-static void follow_hard_links(Archive *archive) {
+static void follow_hard_links(Contents *archive) {
     for (size_t i = 0; i < archive->images.count; i++) {
         const char *twin = string_list_at(&archive->twins, i);
         size_t target = *twin ? string_list_find(&archive->images, twin) : NOT_FOUND;
@@ -99,12 +99,12 @@ static void follow_hard_links(Archive *archive) {
 }
 
 // The name below the wrapper.
-static const char *inner_name(const Archive *archive, size_t image) {
+static const char *inner_name(const Contents *archive, size_t image) {
     return path_confined(string_list_at(&archive->images, image)) + archive->wrapper;
 }
 
 // Packing a dataset's folder, as people mostly do, puts that folder round its classes.
-static bool strip_wrapper(Archive *archive) {
+static bool strip_wrapper(Contents *archive) {
     const char *wrapper = NULL;
     size_t length = 0;
     for (size_t i = 0; i < archive->images.count; i++) {
@@ -124,15 +124,15 @@ static bool strip_wrapper(Archive *archive) {
     return length;
 }
 
-static Archive *read_archive(Listing *listing, const char *path, Error *error) {
-    Archive *archive = allocate_zeroed(1, sizeof *archive);
-    *archive = (Archive){checked(strdup(path)), listing, (uint32_t)listing->archives.count,
-                         .first_member = listing->member_count};
+static Contents *read_archive(Listing *listing, const char *path, Error *error) {
+    Contents *archive = allocate_zeroed(1, sizeof *archive);
+    *archive = (Contents){checked(strdup(path)), listing, (uint32_t)listing->archives.count,
+                          .first_member = listing->member_count};
     string_list_add(&listing->archives, path);
     if (!(ends_with_any_case(path, ".zip") ? zip_walk : tar_walk)(path, note_entry, archive,
                                                                   error)) {
         error_locate(error, "%s", path);
-        archive_free(archive);
+        contents_free(archive);
         return NULL;
     }
     string_list_sort(&archive->images);
@@ -143,7 +143,7 @@ static Archive *read_archive(Listing *listing, const char *path, Error *error) {
     return archive;
 }
 
-static void collect_classes(Lister *lister, const Archive *archive) {
+static void collect_classes(Lister *lister, const Contents *archive) {
     const char *wrapper = archive->wrapper ? inner_name(archive, 0) - archive->wrapper : "";
     for (size_t i = 0; i < archive->folders.count; i++) {
         const char *folder = string_list_at(&archive->folders, i);
@@ -152,15 +152,15 @@ static void collect_classes(Lister *lister, const Archive *archive) {
     }
 }
 
-Archive *archive_open(Lister *lister, const char *path, Error *error) {
-    Archive *archive = read_archive(lister->listing, path, error);
+Contents *contents_open(Lister *lister, const char *path, Error *error) {
+    Contents *archive = read_archive(lister->listing, path, error);
     if (archive && !archive->labels.count)
         collect_classes(lister, archive);
     return archive;
 }
 
-void archive_free(Archive *archive) {
-    for (Archive *next; archive; archive = next) {
+void contents_free(Contents *archive) {
+    for (Contents *next; archive; archive = next) {
         next = archive->named_before;
         string_list_free(&archive->images);
         string_list_free(&archive->folders);
@@ -195,7 +195,7 @@ static int compare_images(const void *a, const void *b, void *archive) {
     return order ? order : COMPARE(first, second);
 }
 
-static bool read_label(const Archive *archive, const char *key, int64_t *label, Error *error) {
+static bool read_label(const Contents *archive, const char *key, int64_t *label, Error *error) {
     size_t position = string_list_find(&archive->label_keys, key);
     if (position == NOT_FOUND)
         return true;
@@ -212,7 +212,7 @@ static bool read_label(const Archive *archive, const char *key, int64_t *label, 
     return archive->listing->labelled = read;
 }
 
-static bool find_label(Lister *lister, const Archive *archive, size_t image, int64_t *label,
+static bool find_label(Lister *lister, const Contents *archive, size_t image, int64_t *label,
                        Error *error) {
     const char *name = string_list_at(&archive->images, image), *inner = inner_name(archive, image);
     bool has_labels = archive->labels.count;
@@ -226,13 +226,13 @@ static bool find_label(Lister *lister, const Archive *archive, size_t image, int
     return found;
 }
 
-static ListedImage describe_image(const Archive *archive, size_t image) {
+static ListedImage describe_image(const Contents *archive, size_t image) {
     size_t skipped = (size_t)(inner_name(archive, image) - string_list_at(&archive->images, image));
     return (ListedImage){(uint32_t)(strlen(archive->path) + 1 + skipped),
                          (uint32_t)(archive->first_member + image), NO_LABEL};
 }
 
-bool archive_list(Lister *lister, const Archive *archive, Error *error) {
+bool contents_list(Lister *lister, const Contents *archive, Error *error) {
     size_t count = archive->images.count, *order = allocate_sequence(count);
     if (!archive->is_streamed && !archive->labels.count)
         qsort_r(order, count, sizeof *order, compare_images, (void *)archive);
@@ -250,7 +250,7 @@ bool archive_list(Lister *lister, const Archive *archive, Error *error) {
 }
 
 // `*found` is NULL if `path` is not an archive.
-static bool open_named(Lister *lister, const char *path, Archive **found, Error *error) {
+static bool open_named(Lister *lister, const char *path, Contents **found, Error *error) {
     for (*found = lister->named_archives; *found; *found = (*found)->named_before)
         if (strcmp((*found)->path, path) == 0)
             return true;
@@ -263,10 +263,10 @@ static bool open_named(Lister *lister, const char *path, Archive **found, Error 
     return true;
 }
 
-bool archive_find_named(Lister *lister, const char *path, ListedImage *image, Error *error) {
+bool contents_find_named(Lister *lister, const char *path, ListedImage *image, Error *error) {
     for (const char *colon = path; (colon = strchr(colon, ':')); colon++) {
         char *start = checked(strndup(path, (size_t)(colon - path)));
-        Archive *archive;
+        Contents *archive;
         bool opened = open_named(lister, start, &archive, error);
         free(start);
         if (!opened)

@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from gpuprep._child import find_program
+
 ROOT = Path(__file__).resolve().parent.parent
-PROGRAM = Path(os.environ.get("GPUPREP", ROOT / "build" / "gpuprep"))
+PROGRAM = Path(find_program()).resolve()
 OPENCL = os.environ.get("GPUPREP_TEST_DEVICE", "opencl")
 UINT8 = {"dtype": "uint8"}
 THUMBNAIL = {"ops": [{"op": "resize", "size": [12, 10]}], "output": UINT8}

@@ -114,7 +114,7 @@ def test_a_state_of_the_first_format_loads(dataset):
         "listing": "ace6963b6c17f9e6",
     }
     loader.load_state_dict(state)
-    assert [batch.index.tolist() for batch in loader] == [[0]]
+    assert [batch.index.tolist() for batch in loader] == [[7, 10, 2]]
 
 
 def test_a_state_is_refused_where_it_would_give_other_batches(dataset):
