@@ -52,6 +52,10 @@ $(BUILD)/faulty/libOpenCL.so.1: tests/faulty_opencl.c cl/api.h
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) -O1 -shared -fPIC $< -ldl -o $@
 
+$(BUILD)/faulty/faulty_files.so: tests/faulty_files.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) -O1 -shared -fPIC $< -ldl -o $@
+
 $(BUILD)/%.o: %.c Makefile | $(BUILD)/headers-found
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(INSTRUCTION_SET) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -77,7 +81,7 @@ $(BUILD)/kernels.o: $(BUILD)/kernels.cl
 
 # Installing comes before building, so these call make again rather than list prerequisites.
 REMAKE := $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
-TEST_PROGRAMS := $(BUILD)/gpuprep $(BUILD)/unit-tests $(BUILD)/faulty/libOpenCL.so.1
+SHIMS := $(BUILD)/faulty/libOpenCL.so.1 $(BUILD)/faulty/faulty_files.so
 
 demo:
 	@tools/install build opencl python
@@ -91,7 +95,7 @@ test:
 	@tools/install build opencl python test
 	+@$(REMAKE) run-tests
 
-run-tests: $(TEST_PROGRAMS)
+run-tests: $(BUILD)/gpuprep $(BUILD)/unit-tests $(SHIMS)
 	$(BUILD)/unit-tests
 	$(PYTEST) tests/e2e $(PYTEST_FLAGS)
 
@@ -108,7 +112,7 @@ sanitize:
 	    BUILD=$(BUILD)/sanitize PYTEST_FLAGS='-m "not measures_memory"' \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
-C_FILES := $(LIBRARY_SOURCES) $(PROGRAM_SOURCES) $(UNIT_SOURCES) tests/faulty_opencl.c
+C_FILES := $(LIBRARY_SOURCES) $(PROGRAM_SOURCES) $(UNIT_SOURCES) $(wildcard tests/*.c tests/fuzz/*.c)
 lint:
 	@tools/install build python test lint
 	+@$(REMAKE) $(BUILD)/kernels.cl
@@ -123,7 +127,7 @@ lint:
 # The shared libarchive would bring 35 MB of XML and Unicode libraries that tar does not need.
 dist:
 	@tools/install build python test dist
-	+@$(REMAKE) $(BUILD)/movable/gpuprep $(BUILD)/movable/unit-tests $(BUILD)/faulty/libOpenCL.so.1 \
+	+@$(REMAKE) $(BUILD)/movable/gpuprep $(BUILD)/movable/unit-tests $(SHIMS) \
 	    ARCHIVE='-Wl,--gc-sections -l:libarchive.a -lbz2 -llzma -lzstd -lacl'
 	tools/make-dist $(BUILD) dist
 

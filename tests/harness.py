@@ -1,7 +1,9 @@
 """Runs the program and reads what it wrote."""
 
+import contextlib
 import json
 import os
+import signal
 import struct
 import subprocess
 import time
@@ -15,6 +17,10 @@ from gpuprep._child import find_program
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(find_program()).resolve()
 OPENCL = os.environ.get("GPUPREP_TEST_DEVICE", "opencl")
+FILE_FAULTS = {
+    "LD_PRELOAD": str(PROGRAM.parent / "faulty" / "faulty_files.so"),
+    "ASAN_OPTIONS": "verify_asan_link_order=0:use_sigaltstack=0",
+}
 UINT8 = {"dtype": "uint8"}
 THUMBNAIL = {"ops": [{"op": "resize", "size": [12, 10]}], "output": UINT8}
 AUGMENT = {"ops": [{"op": "random_resized_crop", "size": [12, 10]}, {"op": "flip", "p": 0.5}]}
@@ -112,6 +118,28 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.002)
+
+
+@contextlib.contextmanager
+def held_run(image, *arguments):
+    """A process that waits, before it opens its Nth JPEG, until the file "held" is removed."""
+
+    def restore_interrupts():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell ignores them in background jobs
+
+    env = {**os.environ, **FILE_FAULTS, "HOLD_AT_IMAGE": str(image)}
+    with subprocess.Popen(
+        command(*arguments),
+        env=env,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=restore_interrupts,
+    ) as process:
+        try:
+            wait_until(Path("held").exists)
+            yield process
+        finally:
+            Path("held").unlink(missing_ok=True)
 
 
 def assert_same_batches(batches, frames):
