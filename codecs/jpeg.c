@@ -1,9 +1,11 @@
-// JPEG on the host, through libjpeg-turbo, which alone judges whether a file is bad.
+// JPEG on the host, through libjpeg-turbo, which alone judges whether a lossy file is bad.
 #include "base/util.h"
 #include "codecs/image.h"
 #include "codecs/jpeg_entropy.h"
+#include "codecs/jpeg_lossless.h"
 #include "codecs/jpeg_scan.h"
 #include "codecs/orientation.h"
+#include "codecs/samples.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -35,11 +37,15 @@ typedef struct {
 
 static bool read_header(Image *image, Error *error) {
     JpegHeader *header = &image->jpeg;
-    if (!jpeg_header_parse(header, (Bytes){image->bytes, image->length}, error))
+    if (!jpeg_header_parse(header, image_file(image), error))
         return false;
     image->size = header->size;
     image->orientation = orientation_read(header->exif, header->xmp);
     image->has_indices = header->component_count == 1;
+    if (header->lossless) {
+        image->buffer_bytes = rect_area(rect_of(header->size)) * (size_t)header->component_count;
+        return true;
+    }
     bool speeds_up = header->regular && header->scan.length >= SHORTEST_FAST_SCAN;
     image->codec_bytes = speeds_up ? jpeg_entropy_bytes(header) : 0;
     size_t row_bytes = round_up((size_t)header->size.width, 32) * (size_t)header->component_count;
@@ -102,19 +108,6 @@ static bool lacks_scans(const struct jpeg_decompress_struct *jpeg) {
     return false;
 }
 
-// As Pillow does it: the stored values are taken to be inverted, as Adobe writes them.
-static void convert_cmyk(const Picture *rows) {
-    for (int32_t y = 0; y < rows->region.height; y++) {
-        Pixel *row = rows->pixels + (size_t)y * rows->pitch;
-        for (int32_t x = 0; x < rows->region.width; x++) {
-            uint32_t white = row[x] >> 24, rgb[3];
-            for (int c = 0; c < 3; c++)
-                rgb[c] = white - ((255 - (uint32_t)pixel_channel(row[x], c)) * white + 127) / 255;
-            row[x] = pixel_of(rgb[0], rgb[1], rgb[2]);
-        }
-    }
-}
-
 // Returns the first column that libjpeg will deliver.
 static int32_t crop_columns(struct jpeg_decompress_struct *jpeg, Rect region) {
     int32_t margin = jpeg->max_h_samp_factor > 1 ? CHROMA_MARGIN : 0;
@@ -163,8 +156,9 @@ static void decode_region(Decoder *decoder, const Image *image, const DecodeRequ
         read_rows(jpeg, strip, (JDIMENSION)count);
         Picture rows = {
             strip + (region.x - left), jpeg->output_width, {region.x, y, region.width, count}};
+        // Pillow takes the inks to be inverted, as Adobe writes them.
         if (jpeg->out_color_space == JCS_CMYK)
-            convert_cmyk(&rows);
+            samples_convert_cmyk(strip, (size_t)count * jpeg->output_width, true);
         request->take_rows(request->receiver, &rows);
     }
 
@@ -199,10 +193,16 @@ static bool decode_with(JpegEntropy *entropy, const Image *image, const DecodeRe
 }
 
 static bool decode(const Image *image, const DecodeRequest *request, Error *error) {
+    if (image->jpeg.lossless)
+        return jpeg_lossless_decode(image, request, error);
     void *memory = (uint8_t *)request->scratch + image_strip_bytes(image);
     return (image->codec_bytes &&
             decode_with(jpeg_entropy_start(memory, &image->jpeg), image, request, error)) ||
            decode_with(NULL, image, request, error);
 }
 
-const Codec JPEG_CODEC = {"JPEG", "\xFF\xD8\xFF", 3, read_header, decode};
+static bool recognises(Bytes file) {
+    return MATCH_LITERAL(file, "\xFF\xD8\xFF");
+}
+
+const Codec JPEG_CODEC = {"JPEG", recognises, read_header, decode};

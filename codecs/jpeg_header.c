@@ -6,6 +6,7 @@ enum {
     TEM = 0x01,
     SOF_BASELINE = 0xC0,
     SOF_EXTENDED = 0xC1,
+    SOF_LOSSLESS = 0xC3,
     DHT = 0xC4,
     JPG = 0xC8,
     DAC = 0xCC,
@@ -73,8 +74,11 @@ static bool is_sound_table(Bytes table, uint8_t largest_symbol) {
 static bool read_frame(JpegHeader *header, int marker, Bytes body, Error *error) {
     if (header->component_count)
         return FAIL(error, "damaged JPEG: two frame headers");
-    if (marker == SOF_JPEG_LS || (marker & 3) == 3)
-        return FAIL(error, "lossless JPEG is not supported");
+    if (marker == SOF_JPEG_LS)
+        return FAIL(error, "JPEG-LS is not supported");
+    header->lossless = marker == SOF_LOSSLESS;
+    if ((marker & 3) == 3 && !header->lossless)
+        return FAIL(error, "lossless JPEG with arithmetic or hierarchical coding is not supported");
     int count = body.length > 6 ? body.data[5] : 0;
     if (count < 1 || count > JPEG_MAX_COMPONENTS || body.length != 6 + 3 * (size_t)count)
         return FAIL(error, "damaged JPEG: bad frame header");
@@ -189,20 +193,37 @@ static int next_marker(JpegHeader *header, Bytes *rest) {
     return 0;
 }
 
+// Moves past the next segment and returns its marker; 0 if the file ends first.
+static int next_segment(JpegHeader *header, Bytes *rest, Bytes *body) {
+    int marker = next_marker(header, rest);
+    size_t length = marker ? read_big_endian(rest->data, 2) : 0;
+    if (!marker || length > rest->length)
+        return 0;
+    header->regular &= length >= 2;
+    *body = (Bytes){rest->data + 2, length < 2 ? 0 : length - 2};
+    *rest = bytes_after(*rest, 2 + body->length);
+    return marker;
+}
+
+static bool is_plain_grey_or_rgb(const Parser *parser) {
+    const JpegHeader *header = parser->header;
+    for (int i = 0; i < header->component_count; i++)
+        if (header->components[i].across * header->components[i].down != 1)
+            return false;
+    return header->component_count == 1 ||
+           (header->component_count == 3 && !parser->has_jfif && parser->adobe_transform <= 0);
+}
+
 bool jpeg_header_parse(JpegHeader *header, Bytes file, Error *error) {
     *header = (JpegHeader){.regular = true};
     Parser parser = {.header = header, .adobe_transform = NO_ADOBE_MARKER};
-    Bytes rest = bytes_after(file, 2);
-    for (int marker; (marker = next_marker(header, &rest));) {
-        size_t length = read_big_endian(rest.data, 2);
-        if (length > rest.length)
-            break;
-        header->regular &= length >= 2;
-        Bytes body = {rest.data + 2, length < 2 ? 0 : length - 2};
-        rest = bytes_after(rest, 2 + body.length);
+    Bytes rest = bytes_after(file, 2), body;
+    for (int marker; (marker = next_segment(header, &rest, &body));) {
         if (marker == SOS) {
             if (!header->component_count || !body.length)
                 return FAIL(error, "damaged JPEG: a scan without a frame header");
+            if (header->lossless && !is_plain_grey_or_rgb(&parser))
+                return FAIL(error, "lossless JPEG is supported only in plain grey or RGB");
             header->several_scans |= body.data[0] < header->component_count;
             header->regular = header->regular && read_regular_scan(&parser, body);
             header->scan = rest;
@@ -214,6 +235,46 @@ bool jpeg_header_parse(JpegHeader *header, Bytes file, Error *error) {
             return false;
     }
     return FAIL(error, "truncated JPEG: the file ends inside its header");
+}
+
+// Takes the scan's components out of `missing`, which has a bit for each.
+static bool read_lossless_scan(const Parser *parser, Bytes body, uint32_t *missing,
+                               JpegLosslessScan *scan) {
+    const JpegHeader *header = parser->header;
+    size_t count = body.length ? body.data[0] : 0;
+    if (!count || body.length != 4 + 2 * count)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        int c = 0, slot = body.data[2 + 2 * i] >> 4;
+        while (c < header->component_count && header->components[c].id != body.data[1 + 2 * i])
+            c++;
+        if (!(*missing >> c & 1) || slot >= TABLE_SLOTS || !parser->huffman_tables[0][slot].data)
+            return false;
+        *missing ^= 1U << c;
+        scan->components[scan->component_count] = c;
+        scan->tables[scan->component_count++] = parser->huffman_tables[0][slot];
+    }
+    scan->predictor = body.data[1 + 2 * count];
+    scan->shift = body.data[3 + 2 * count];
+    return scan->predictor >= 1 && scan->predictor <= 7 && scan->shift < 8;
+}
+
+bool jpeg_visit_lossless_scans(const JpegHeader *header, Bytes file, JpegScanVisitor *visit,
+                               void *context) {
+    JpegHeader changing = *header;
+    changing.restart_interval = 0;
+    Parser parser = {.header = &changing};
+    Bytes rest = bytes_after(file, 2), body;
+    uint32_t missing = (1U << header->component_count) - 1;
+    for (int marker; missing && (marker = next_segment(&changing, &rest, &body));) {
+        JpegLosslessScan scan = {.restart_interval = changing.restart_interval, .data = rest};
+        if (marker != SOS)
+            read_segment(&parser, marker, body);
+        else if (!read_lossless_scan(&parser, body, &missing, &scan) ||
+                 !visit(header, &scan, context))
+            return false;
+    }
+    return !missing;
 }
 
 JpegMcus jpeg_count_mcus(const JpegHeader *header) {

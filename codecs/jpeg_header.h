@@ -19,6 +19,7 @@ typedef struct {
     Size size;
     int component_count;
     JpegComponent components[JPEG_MAX_COMPONENTS];
+    bool lossless;
     bool several_scans; // libjpeg then keeps every coefficient in memory
     // One interleaved 8-bit Huffman scan of grey or YCbCr, whose header libjpeg would accept
     // without a warning. Only such a file may be decoded by anything but libjpeg.
@@ -40,3 +41,17 @@ JpegMcus jpeg_count_mcus(const JpegHeader *header);
 
 // A step of a component's quantiser, by zigzag position.
 uint32_t jpeg_quantiser_step(const JpegComponent *component, int position);
+
+typedef struct {
+    int component_count, components[JPEG_MAX_COMPONENTS]; // their places in the frame
+    Bytes tables[JPEG_MAX_COMPONENTS];
+    int predictor, shift;
+    size_t restart_interval;
+    Bytes data; // to the end of the file
+} JpegLosslessScan;
+
+typedef bool JpegScanVisitor(const JpegHeader *header, const JpegLosslessScan *scan, void *context);
+
+// False unless every component has one scan, and `visit` accepts them all.
+bool jpeg_visit_lossless_scans(const JpegHeader *header, Bytes file, JpegScanVisitor *visit,
+                               void *context);

@@ -2,6 +2,7 @@
 #include "base/util.h"
 #include "codecs/png_header.h"
 #include "codecs/png_plain.h"
+#include "codecs/rows.h"
 
 #include <png.h>
 
@@ -10,7 +11,7 @@ typedef struct {
     png_infop info;
     Bytes unread;
     uint8_t *rows; // one row, or all of an interlaced picture
-    Picture strip;
+    RowWriter writer;
     const Image *image;
     const DecodeRequest *request;
     Error *error;
@@ -36,55 +37,6 @@ static void read_bytes(png_structp png, png_bytep out, size_t count) {
     decoder->unread = bytes_after(decoder->unread, count);
 }
 
-// Pillow's alpha_composite over an opaque background, which rounds to nearest.
-static Pixel flatten(Pixel pixel, Pixel background) {
-    uint32_t alpha = pixel >> 24, mixed[3];
-    for (int c = 0; c < 3; c++) {
-        uint32_t sum = (uint32_t)pixel_channel(pixel, c) * alpha +
-                       (uint32_t)pixel_channel(background, c) * (255 - alpha);
-        mixed[c] = (sum + 127) / 255;
-    }
-    return pixel_of(mixed[0], mixed[1], mixed[2]);
-}
-
-static void convert_indices(Decoder *decoder, const uint8_t *row, Pixel *out) {
-    Rect region = decoder->request->region;
-    int width = decoder->image->has_16_bits ? 2 : 1;
-    for (int32_t x = 0; x < decoder->image->size.width; x++) {
-        uint32_t value = read_big_endian(row + (ptrdiff_t)x * width, width);
-        if (value > 255)
-            png_error(decoder->png, "mode \"index\" takes values up to 255, and one is larger");
-        if (x >= region.x && x < region.x + region.width)
-            out[x - region.x] = pixel_of(value, value, value);
-    }
-}
-
-static void convert_row(Decoder *decoder, const uint8_t *row, Pixel *out) {
-    const DecodeRequest *request = decoder->request;
-    if (request->rules.indices) {
-        convert_indices(decoder, row, out);
-        return;
-    }
-    size_t count = (size_t)request->region.width;
-    memcpy(out, row + (size_t)request->region.x * sizeof(Pixel), count * sizeof(Pixel));
-    if (decoder->image->has_alpha && !request->rules.drop_alpha)
-        for (size_t x = 0; x < count; x++)
-            out[x] = flatten(out[x], request->rules.background);
-}
-
-static void take_row(Decoder *decoder, const uint8_t *row, int32_t y) {
-    const DecodeRequest *request = decoder->request;
-    Rect region = request->region;
-    Picture *strip = &decoder->strip;
-    if (y < region.y || y >= region.y + region.height)
-        return;
-    if ((y - region.y) % STRIP_ROWS == 0)
-        *strip = (Picture){request->scratch, (size_t)region.width, {region.x, y, region.width, 0}};
-    convert_row(decoder, row, picture_at(strip, region.x, y));
-    if (++strip->region.height == STRIP_ROWS || y + 1 == region.y + region.height)
-        request->take_rows(request->receiver, strip);
-}
-
 static bool decode_plain(Decoder *decoder) {
     const Image *image = decoder->image;
     Rect region = decoder->request->region;
@@ -94,7 +46,7 @@ static bool decode_plain(Decoder *decoder) {
         !png_plain_start(&png, image, region.x + region.width, memory))
         return false;
     for (int32_t y = 0; y < region.y + region.height; y++)
-        take_row(decoder, (const uint8_t *)png_plain_next_row(&png), y);
+        rows_put(&decoder->writer, (const uint8_t *)png_plain_next_row(&png), y);
     return true;
 }
 
@@ -131,7 +83,7 @@ static void decode_region(Decoder *decoder) {
     for (int32_t y = 0; y < height; y++) {
         uint8_t *row = decoder->rows + (size_t)y * pitch;
         png_read_row(decoder->png, row, NULL);
-        take_row(decoder, row, y);
+        rows_put(&decoder->writer, row, y);
     }
 }
 
@@ -149,10 +101,10 @@ static bool try_decoding(Decoder *decoder) {
 }
 
 static bool decode(const Image *image, const DecodeRequest *request, Error *error) {
-    Decoder decoder = {.unread = {image->bytes, image->length},
-                       .image = image,
-                       .request = request,
-                       .error = error};
+    Decoder decoder = {
+        .unread = image_file(image), .image = image, .request = request, .error = error};
+    SampleFormat grey = {COLOURS_GREY, .bits = image->has_16_bits ? 16 : 8, .samples = 1};
+    rows_start(&decoder.writer, image, request, request->rules.indices ? &grey : &RGBA_SAMPLES);
     if (decode_plain(&decoder))
         return true;
     decoder.png =
@@ -161,7 +113,7 @@ static bool decode(const Image *image, const DecodeRequest *request, Error *erro
     bool decoded = try_decoding(&decoder);
     png_free(decoder.png, decoder.rows);
     png_destroy_read_struct(&decoder.png, &decoder.info, NULL);
-    return decoded;
+    return decoded && rows_finish(&decoder.writer, error);
 }
 
 static bool read_header(Image *image, Error *error) {
@@ -171,4 +123,8 @@ static bool read_header(Image *image, Error *error) {
     return true;
 }
 
-const Codec PNG_CODEC = {"PNG", "\x89PNG\r\n\x1A\n", 8, read_header, decode};
+static bool recognises(Bytes file) {
+    return MATCH_LITERAL(file, "\x89PNG\r\n\x1A\n");
+}
+
+const Codec PNG_CODEC = {"PNG", recognises, read_header, decode};

@@ -82,11 +82,9 @@ static int read_orientation(const Metadata *metadata) {
 
 static bool read_ihdr(Image *image, const uint8_t *body, Error *error) {
     uint32_t width = read_big_endian(body, 4), height = read_big_endian(body + 4, 4);
-    if (!width || !height || width > IMAGE_MAX_SIDE || height > IMAGE_MAX_SIDE)
-        return FAIL(error, "PNG of %ux%u pixels: each side must be 1 to %d", width, height,
-                    IMAGE_MAX_SIDE);
+    if (!image_set_size(image, width, height, error))
+        return false;
     int colour_type = body[9], interlaced = body[12];
-    image->size = (Size){(int32_t)width, (int32_t)height};
     image->has_16_bits = body[8] == 16;
     image->has_alpha = colour_type & PNG_COLOR_MASK_ALPHA;
     image->has_indices =
@@ -114,7 +112,7 @@ bool png_next_chunk(Bytes *rest, PngChunk *chunk) {
 bool png_header_parse(Image *image, Error *error) {
     Bytes rest = png_chunks(image);
     if (rest.length < CHUNK_FRAMING + IHDR_BYTES)
-        return FAIL(error, "truncated PNG: the file ends inside its header");
+        return FAIL_CUT_HEADER(error, image);
     if (memcmp(rest.data, "\0\0\0\rIHDR", 8) != 0)
         return FAIL(error, "damaged PNG: it does not start with a header chunk");
     if (!read_ihdr(image, image->bytes + PNG_IHDR_AT, error))

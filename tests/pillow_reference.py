@@ -11,11 +11,12 @@ PILLOW = 13 if int(PIL.__version__.split(".")[0]) >= 13 else 12
 
 def load(path, mode="rgb", orientation="exif", alpha=(255, 255, 255)):
     image = Image.open(path)
+    image.load()
     if orientation == "exif":
         image = ImageOps.exif_transpose(image)
     if mode == "index":
         return Image.fromarray(np.asarray(image).astype(np.uint8))
-    if image.mode == "I;16":
+    if image.mode.startswith("I"):
         image = Image.fromarray((np.asarray(image) // 256).astype(np.uint8))
     if image.has_transparency_data and alpha != "drop":
         backdrop = Image.new("RGBA", image.size, tuple(alpha))

@@ -32,14 +32,14 @@ def reasons():
     Path("in/dogs/page.jpg").write_text("<html>404</html>")
     Path("in/dogs/link.jpg").symlink_to("nowhere")
     os.mkfifo("in/dogs/pipe.jpg")
-    save("in/dogs/other.gif")
+    save("in/dogs/other.tif", mode="F")
     return {
         "in/cats/cut.jpg": "truncated JPEG",
         "in/cats/cut.png": "truncated PNG",
         "in/cats/cut_header.jpg": "truncated JPEG",
         "in/dogs/empty.jpg": "empty file",
         "in/dogs/link.jpg": "No such file",
-        "in/dogs/other.gif": "GIF is not supported",
+        "in/dogs/other.tif": "floating-point TIFF is not supported",
         "in/dogs/page.jpg": "not an image",
         "in/dogs/pipe.jpg": "not a regular file",
     }

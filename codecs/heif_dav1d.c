@@ -1,0 +1,35 @@
+// libheif opens dav1d, its AV1 decoder, with the default settings and offers no others: a thread
+// for each core, started for every picture, and complaints on stderr. The linker prefers the
+// program's dav1d_open to the library's, so the settings are changed on their way through.
+// A libheif that loads dav1d as a plugin does not come here.
+#if defined(WITH_LIBHEIF) && __has_include(<dav1d/dav1d.h>)
+#include <dav1d/dav1d.h>
+#endif
+
+#if DAV1D_API_VERSION_MAJOR >= 6
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+static __typeof__(dav1d_open) *open_in_library;
+static bool has_these_settings; // another version of the library may lay them out differently
+
+static void find_library(void) {
+    char name[32];
+    snprintf(name, sizeof name, "libdav1d.so.%d", DAV1D_API_VERSION_MAJOR);
+    has_these_settings = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    open_in_library = dlsym(RTLD_NEXT, "dav1d_open");
+}
+
+int dav1d_open(Dav1dContext **const c_out, const Dav1dSettings *const s) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_library);
+    if (!has_these_settings)
+        return open_in_library(c_out, s);
+    Dav1dSettings settings = *s;
+    settings.n_threads = 1;
+    settings.logger.callback = NULL;
+    return open_in_library(c_out, &settings);
+}
+#endif

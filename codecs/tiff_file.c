@@ -1,0 +1,109 @@
+#include "codecs/tiff_file.h"
+
+#include "base/util.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+// Before version 4.5, libtiff's handlers belong to the process rather than to a file.
+static _Thread_local TiffFile *current_file;
+
+static void on_error(const char *module, const char *format, va_list values) {
+    (void)module;
+    if (current_file && !*current_file->complaint)
+        vsnprintf(current_file->complaint, sizeof current_file->complaint, format, values);
+}
+
+// The fax and JPEG decoders only warn when they make pixels up. Other warnings are harmless.
+static void on_warning(const char *module, const char *format, va_list values) {
+    static const char *const SIGNS_OF_LOSS[] = {
+        "Premature EO",     "Premature end",  "premature end",       "Line length mismatch",
+        "bad Huffman code", "instead of RST", "bad arithmetic code", "Improper JPEG strip",
+    };
+    (void)module;
+    TiffFile *file = current_file;
+    char text[sizeof file->complaint];
+    if (!file)
+        return;
+    vsnprintf(text, sizeof text, format, values);
+    if (strstr(text, "ExtraSamples doesn't match"))
+        file->undeclared_extras = true;
+    for (size_t i = 0; i < COUNT_OF(SIGNS_OF_LOSS) && !*file->complaint; i++)
+        if (strstr(text, SIGNS_OF_LOSS[i]))
+            memcpy(file->complaint, text, sizeof text);
+}
+
+static void install_handlers(void) {
+    TIFFSetErrorHandler(on_error);
+    TIFFSetWarningHandler(on_warning);
+}
+
+static tmsize_t read_bytes(thandle_t handle, void *out, tmsize_t wanted) {
+    TiffFile *file = handle;
+    Bytes rest = bytes_after(file->bytes, MIN(file->position, file->bytes.length));
+    size_t count = MIN((size_t)wanted, rest.length);
+    memcpy(out, rest.data, count);
+    file->position += count;
+    file->ran_out |= count < (size_t)wanted;
+    return (tmsize_t)count;
+}
+
+static tmsize_t write_nothing(thandle_t handle, void *bytes, tmsize_t count) {
+    (void)handle, (void)bytes, (void)count;
+    return -1;
+}
+
+static toff_t seek(thandle_t handle, toff_t offset, int whence) {
+    TiffFile *file = handle;
+    toff_t base = whence == SEEK_CUR ? file->position : whence == SEEK_END ? file->bytes.length : 0;
+    return file->position = base + offset;
+}
+
+static int close_nothing(thandle_t handle) {
+    (void)handle;
+    return 0;
+}
+
+static toff_t measure(thandle_t handle) {
+    return ((TiffFile *)handle)->bytes.length;
+}
+
+// Lets libtiff decode from the bytes where they are. It does not write to them.
+static int map(thandle_t handle, void **start, toff_t *length) {
+    *start = (void *)((TiffFile *)handle)->bytes.data;
+    *length = measure(handle);
+    return true;
+}
+
+static void unmap(thandle_t handle, void *start, toff_t length) {
+    (void)handle, (void)start, (void)length;
+}
+
+static bool try_opening(TiffFile *file, Bytes bytes, const char *mode) {
+    *file = (TiffFile){.bytes = bytes};
+    current_file = file;
+    file->tiff = TIFFClientOpen("TIFF", mode, file, read_bytes, write_nothing, seek, close_nothing,
+                                measure, map, unmap);
+    return file->tiff;
+}
+
+bool tiff_file_open(TiffFile *file, Bytes bytes, Error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handlers);
+    if (try_opening(file, bytes, "r")) {
+        *file->complaint = '\0'; // about metadata that libtiff could do without
+        return true;
+    }
+    try_opening(file, bytes, "rm"); // unmapped, its reads show whether the file is cut
+    tiff_file_close(file);
+    if (file->ran_out)
+        return FAIL(error, "truncated TIFF: the file ends before its list of tags does");
+    return FAIL(error, "damaged TIFF: %s", *file->complaint ? file->complaint : "it has no page");
+}
+
+void tiff_file_close(TiffFile *file) {
+    if (file->tiff)
+        TIFFClose(file->tiff);
+    file->tiff = NULL;
+    current_file = NULL;
+}
