@@ -223,3 +223,17 @@ def check(spec, files, device, replay=False, tolerance=0, evaluate=evaluate):
         assert np.abs(row.astype(float) - expected).max() <= tolerance, (path, line["ops"])
     assert output.report["processed_on_device"] == (0 if device == "cpu" else len(files))
     return output
+
+
+def check_decoding(files, device="cpu", tolerance=0, evaluate=evaluate, **settings):
+    """Whole pictures, and then random parts of them. Returns the report of the former."""
+    whole = {"input": settings, "ops": [], "output": {"dtype": "uint8"}}
+    report = check(whole, files, device, tolerance=tolerance, evaluate=evaluate).report
+    part = {"op": "random_resized_crop", "size": 24, "scale": [0.02, 0.5], "filter": "nearest"}
+    check({**whole, "ops": [part]}, files * 3, device, True, tolerance, evaluate)
+    return report
+
+
+def evaluate_as(twins):
+    """An `evaluate` for files that Pillow misreads: each has a twin that holds the same picture."""
+    return lambda spec, path, ops: evaluate(spec, twins[path], ops)
