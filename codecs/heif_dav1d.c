@@ -13,6 +13,8 @@
 #include <stdio.h>
 
 static __typeof__(dav1d_open) *open_in_library;
+static __typeof__(dav1d_send_data) *send_in_library;
+static __typeof__(dav1d_data_unref) *release_in_library;
 static bool has_these_settings; // another version of the library may lay them out differently
 
 static void find_library(void) {
@@ -20,6 +22,8 @@ static void find_library(void) {
     snprintf(name, sizeof name, "libdav1d.so.%d", DAV1D_API_VERSION_MAJOR);
     has_these_settings = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
     open_in_library = dlsym(RTLD_NEXT, "dav1d_open");
+    send_in_library = dlsym(RTLD_NEXT, "dav1d_send_data");
+    release_in_library = dlsym(RTLD_NEXT, "dav1d_data_unref");
 }
 
 int dav1d_open(Dav1dContext **const c_out, const Dav1dSettings *const s) {
@@ -31,5 +35,13 @@ int dav1d_open(Dav1dContext **const c_out, const Dav1dSettings *const s) {
     settings.n_threads = 1;
     settings.logger.callback = NULL;
     return open_in_library(c_out, &settings);
+}
+
+// dav1d complains of an empty item on stderr, whatever its settings, and libheif then leaks it.
+int dav1d_send_data(Dav1dContext *const c, Dav1dData *const in) {
+    if (!in->data || in->sz)
+        return send_in_library(c, in);
+    release_in_library(in);
+    return DAV1D_ERR(EINVAL);
 }
 #endif

@@ -8,29 +8,39 @@
 // Before version 4.5, libtiff's handlers belong to the process rather than to a file.
 static _Thread_local TiffFile *current_file;
 
+// The fax and JPEG decoders only warn when they make pixels up, and libtiff only warns when it
+// drops a tag that pixels depend on. Other warnings are harmless.
+static bool is_sign_of_loss(const char *warning) {
+    static const char *const SIGNS[] = {
+        "Premature EO",          "Premature end",           "premature end",
+        "Line length mismatch",  "bad Huffman code",        "instead of RST",
+        "bad arithmetic code",   "Improper JPEG strip",     "\"ColorMap\"",
+        "\"JPEGTables\"",        "\"Predictor\"",           "\"PhotometricInterpretation\"",
+        "\"YCbCrCoefficients\"", "\"ReferenceBlackWhite\"",
+    };
+    for (size_t i = 0; i < COUNT_OF(SIGNS); i++)
+        if (strstr(warning, SIGNS[i]))
+            return true;
+    return false;
+}
+
 static void on_error(const char *module, const char *format, va_list values) {
     (void)module;
     if (current_file && !*current_file->complaint)
         vsnprintf(current_file->complaint, sizeof current_file->complaint, format, values);
 }
 
-// The fax and JPEG decoders only warn when they make pixels up. Other warnings are harmless.
 static void on_warning(const char *module, const char *format, va_list values) {
-    static const char *const SIGNS_OF_LOSS[] = {
-        "Premature EO",     "Premature end",  "premature end",       "Line length mismatch",
-        "bad Huffman code", "instead of RST", "bad arithmetic code", "Improper JPEG strip",
-    };
     (void)module;
     TiffFile *file = current_file;
-    char text[sizeof file->complaint];
-    if (!file)
+    if (!file || file->has_losses)
         return;
+    char text[sizeof file->complaint];
     vsnprintf(text, sizeof text, format, values);
-    if (strstr(text, "ExtraSamples doesn't match"))
-        file->undeclared_extras = true;
-    for (size_t i = 0; i < COUNT_OF(SIGNS_OF_LOSS) && !*file->complaint; i++)
-        if (strstr(text, SIGNS_OF_LOSS[i]))
-            memcpy(file->complaint, text, sizeof text);
+    file->undeclared_extras |= strstr(text, "ExtraSamples doesn't match") != NULL;
+    file->has_losses = is_sign_of_loss(text);
+    if (file->has_losses)
+        memcpy(file->complaint, text, sizeof text);
 }
 
 static void install_handlers(void) {
@@ -84,7 +94,7 @@ static bool try_opening(TiffFile *file, Bytes bytes, const char *mode) {
     current_file = file;
     file->tiff = TIFFClientOpen("TIFF", mode, file, read_bytes, write_nothing, seek, close_nothing,
                                 measure, map, unmap);
-    return file->tiff;
+    return file->tiff && !file->has_losses;
 }
 
 bool tiff_file_open(TiffFile *file, Bytes bytes, Error *error) {
@@ -94,6 +104,7 @@ bool tiff_file_open(TiffFile *file, Bytes bytes, Error *error) {
         *file->complaint = '\0'; // about metadata that libtiff could do without
         return true;
     }
+    tiff_file_close(file);
     try_opening(file, bytes, "rm"); // unmapped, its reads show whether the file is cut
     tiff_file_close(file);
     if (file->ran_out)

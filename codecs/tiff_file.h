@@ -12,7 +12,8 @@ typedef struct {
     uint64_t position;
     bool ran_out;           // libtiff asked for bytes past the end
     bool undeclared_extras; // there are more samples than colours, and no tag says what they are
-    char complaint[200];    // the first error, or sign of made-up pixels; empty if there is none
+    bool has_losses;        // libtiff went on, but with pixels that would be wrong
+    char complaint[200];    // about that, or else the first error; empty if there is none
 } TiffFile;
 
 // Opens the first page. A thread has one file open at a time, which must not move.

@@ -99,11 +99,11 @@ def test_what_libraries_allocate_counts_against_the_limit(name, options):
 @pytest.mark.parametrize(
     "settings", [{}, {"alpha": "drop"}, {"alpha": [3, 130, 250], "mode": "gray"}], ids=str
 )
-def test_alpha(device, settings):
+def test_alpha(settings):
     files = [save(f"a.{extension}", mode="RGBA") for extension in ("webp", "tif", "tga")]
     files += [save(f"la.{extension}", mode="LA") for extension in ("tif", "tga")]
     files += [save("b.webp", mode="RGBA", lossless=True), save("a.gif", mode="P", transparency=7)]
-    report = check_decoding([*files, save("opaque.webp")], device, **settings)
+    report = check_decoding([*files, save("opaque.webp")], **settings)
     assert report["flattened"] == (0 if settings == {"alpha": "drop"} else len(files))
 
 
@@ -137,7 +137,7 @@ def test_a_transparent_grey_level_counts_at_any_depth():
         assert output.images.tolist() == [[[[1, 2, 3], [0, 0, 0]]]]
 
 
-def test_jpeg_kinds(device):
+def test_jpeg_kinds():
     def resampled(path, subsampling, old, new):
         return patch(save(path, 64, 64, subsampling=subsampling), b"\3\1" + old, b"\3\1" + new)
 
@@ -153,7 +153,7 @@ def test_jpeg_kinds(device):
         resampled("411.jpg", 2, b"\x22", b"\x41"),
         save("two.mpo", save_all=True, append_images=[picture(40, 30, seed=1)]),
     ]
-    check_decoding(files, device)
+    check_decoding(files)
 
 
 def write_lossless_jpeg(path, predictor, scans, shift=0, restart_rows=0):
@@ -185,11 +185,11 @@ def write_lossless_jpeg(path, predictor, scans, shift=0, restart_rows=0):
     return write_file(path, data + b"\xff\xd9")
 
 
-def test_lossless_jpeg(device):
+def test_lossless_jpeg():
     files = [write_lossless_jpeg(f"{n}.jpg", n, [[1]]) for n in range(1, 8)]
     files.append(write_lossless_jpeg("rgb.jpg", 4, [b"RGB"], restart_rows=2))
     files.append(write_lossless_jpeg("planes.jpg", 7, [b"R", b"G", b"B"], shift=1))
-    check_decoding(files, device)
+    check_decoding(files)
     cut = write_file("cut.jpg", Path("planes.jpg").read_bytes()[:-5])
     assert "lossless JPEG: it is truncated" in Output(WHOLE, files[0], cut, code=3).stderr
 
@@ -236,13 +236,13 @@ def test_bad_metadata_never_fails_a_good_webp():
 
 
 @pytest.mark.parametrize("rule", ["exif", "ignore"])
-def test_avif_is_turned_once_with_its_alpha(device, rule):
+def test_avif_is_turned_once_with_its_alpha(rule):
     files = []
     for number, mode in itertools.product(range(1, 9), ["RGB", "RGBA"]):
         exif = exif_with(number)
         exif[0x010F] = "a maker, so that EXIF is stored too"
         files.append(save(f"{number}{mode}.avif", mode=mode, exif=exif, **AVIF))
-    report = check_decoding(files, device, AVIF_TOLERANCE, orientation=rule)
+    report = check_decoding(files, tolerance=AVIF_TOLERANCE, orientation=rule)
     assert (report["turned"], report["flattened"]) == (14 if rule == "exif" else 0, 8)
 
 

@@ -22,7 +22,7 @@ def reasons_for(*files):
     return [entry["reason"] for entry in bad]
 
 
-def test_bmp_kinds(device):
+def test_bmp_kinds():
     files = [save(f"{mode}.bmp", 37, 21, mode=mode) for mode in ("1", "L", "P", "RGB", "RGBA")]
     files.append(write_bmp("4.bmp", 15, 9, 4, random_bytes(8 * 9), table=random_bytes(40)))
     files.append(write_bmp("555.bmp", 99, 9, 16, random_bytes(200 * 9)))
@@ -36,7 +36,7 @@ def test_bmp_kinds(device):
         files.append(write_bmp(f"{masks[0]}.bmp", 100, 9, bits, data, BIT_FIELDS, table, 108))
     header = struct.pack("<3IIHHHH", 0, 0, 26 + 768, 12, 8, 9, 1, 8)
     files.append(write_file("os2.bmp", b"BM" + header + random_bytes(768 + 72)))
-    assert check_decoding(files, device)["flattened"] == 2
+    assert check_decoding(files)["flattened"] == 2
 
 
 @pytest.mark.parametrize(
@@ -87,9 +87,9 @@ def write_pnm(kind, largest):
     return write_file(f"{kind}_{largest}.pnm", header.encode() + body)
 
 
-def test_pnm_kinds(device):
+def test_pnm_kinds():
     files = [write_pnm(kind, n) for kind in (2, 3, 5, 6) for n in (1, 10, 255, 1000, 65535)]
-    assert check_decoding([*files, write_pnm(1, 1), write_pnm(4, 1)], device)["narrowed"] == 8
+    assert check_decoding([*files, write_pnm(1, 1), write_pnm(4, 1)])["narrowed"] == 8
 
 
 def test_pnm_refusals_are_named():
@@ -112,7 +112,7 @@ def write_tga(path, kind, bits, body, flags=0, colour_map=(0, 0, 0)):
     return write_file(path, header + body)
 
 
-def test_tga_kinds(device):
+def test_tga_kinds():
     files = [
         save(f"{mode}{rle}.tga", mode=mode, rle=rle, orientation=up, id_section=b"a name")
         for mode in ("L", "LA", "P", "RGB", "RGBA")
@@ -125,7 +125,7 @@ def test_tga_kinds(device):
         write_tga("no_alpha.tga", 2, 32, random_bytes(120) + no_alpha),
         write_tga("late_map.tga", 1, 8, random_bytes(90) + bytes(range(5, 35)), 0, (5, 30, 24)),
     ]
-    check_decoding(files, device)
+    check_decoding(files)
 
 
 def test_the_spare_bit_of_a_16_bit_tga_is_ignored():

@@ -1,5 +1,7 @@
 """TIFF's layouts, depths and colours."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -17,7 +19,7 @@ def noise(samples, bits=8):
     return np.random.default_rng([samples, bits]).integers(0, 2**bits, (45, 53, samples))
 
 
-def test_what_pillow_writes(device):
+def test_what_pillow_writes():
     files = [
         save(f"{mode}_{name}.tif", 77, 61, mode=mode, compression=name, strip_size=1000)
         for mode in ("1", "L", "P", "RGB", "CMYK")
@@ -29,7 +31,7 @@ def test_what_pillow_writes(device):
     files.append(save("ycbcr.tif", 77, 61, mode="YCbCr", compression="tiff_lzw", strip_size=1000))
     files.append(save("big.tif", big_tiff=True))
     files.append(save("pages.tif", save_all=True, append_images=[picture(9, 9)]))
-    check_decoding(files, device)
+    check_decoding(files)
 
 
 @pytest.mark.parametrize("bits", [8, 16])
@@ -108,8 +110,13 @@ def test_refusals_are_named():
 def test_pixels_that_libtiff_makes_up_are_refused(mode, compression):
     with Image.open(save("good.tif", 200, 200, mode=mode, compression=compression)) as image:
         middle = image.tag_v2[273][0] + image.tag_v2[279][0] // 2
-        image.fp.seek(0)
-        data = bytearray(image.fp.read())
+    data = bytearray(Path("good.tif").read_bytes())
     data[middle : middle + 8] = b"\xff\xd9" + bytes(6)
     output = Output(THUMBNAIL, "good.tif", write_file("bad.tif", data), code=3)
     assert "cannot decode TIFF" in output.manifest["bad"][0]["reason"]
+
+
+def test_a_cut_palette_does_not_leave_a_grey_picture():
+    data = Path(save("good.tif", mode="P", compression="tiff_lzw")).read_bytes()
+    output = Output(THUMBNAIL, "good.tif", write_file("cut.tif", data[:-100]), code=3)
+    assert "truncated TIFF" in output.manifest["bad"][0]["reason"]
