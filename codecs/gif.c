@@ -18,6 +18,11 @@ typedef struct {
     bool interlaced;
 } Gif;
 
+typedef struct {
+    const uint8_t *start;
+    size_t length;
+} String;
+
 static bool take(Bytes *rest, size_t count, const uint8_t **taken) {
     if (count > rest->length)
         return false;
@@ -98,13 +103,9 @@ static bool read_header(Image *image, Error *error) {
     image->has_alpha = gif.clear_index != NO_INDEX;
     image->buffer_bytes = (size_t)image->size.width + rect_area(gif.frame) + INDEX_SLACK +
                           join_blocks(&gif.blocks, NULL) + CODE_SLACK;
+    image->decoder_bytes = (MAX_CODES + 1) * sizeof(String);
     return true;
 }
-
-typedef struct {
-    const uint8_t *start;
-    size_t length;
-} String;
 
 // Wrong in its last byte if that is the first one written here.
 static void copy_string(uint8_t *out, String string) {
