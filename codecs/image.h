@@ -60,6 +60,11 @@ extern const Codec JPEG_CODEC, PNG_CODEC, WEBP_CODEC, TIFF_CODEC, AVIF_CODEC, HE
 // Chooses the codec by content. Allocates nothing for pixels.
 bool image_open(Image *image, const uint8_t *bytes, size_t length, Error *error);
 
+// The orientation to apply, given whether the spec asks for upright pictures.
+static inline int image_turn(const Image *image, bool upright) {
+    return upright || image->always_turned ? image->orientation : 1;
+}
+
 size_t image_strip_bytes(const Image *image);
 size_t image_scratch_bytes(const Image *image);
 bool image_decode(const Image *image, const DecodeRequest *request, Error *error);

@@ -125,19 +125,19 @@ bool explain_spec(const Spec *spec, const char *image_path, SampleKey key, uint6
     Image image = {.size = {500, 375}, .orientation = TURN_NONE};
     if (image_path && !read_header(image_path, &image, error))
         return FAIL_AT(error, "%s", image_path);
+    int turn = image_turn(&image, spec->upright);
     Planner *planner = planner_create(spec);
     Text ops = {0};
-    Plan *plan = planner_lower(planner, image.size, image.orientation, key, &ops, error);
+    Plan *plan = planner_lower(planner, image.size, turn, key, &ops, error);
     while (!plan && !image_path &&
            image.size.width < IMAGE_MAX_SIDE / 2) { // a crop may want a larger one
         image.size = (Size){2 * image.size.width, 2 * image.size.height};
         ops.length = 0;
-        plan = planner_lower(planner, image.size, image.orientation, key, &ops, error);
+        plan = planner_lower(planner, image.size, turn, key, &ops, error);
     }
     text_printf(text, "input: %s of %dx%d%s\n",
                 image_path ? image.codec->name : "an imagined picture", image.size.width,
-                image.size.height,
-                spec->upright && image.orientation != TURN_NONE ? ", to be turned upright" : "");
+                image.size.height, turn != TURN_NONE ? ", to be turned upright" : "");
     bool described =
         plan && describe_plan(plan, ops.bytes, forecast.fixed_size, max_pixels, text, error);
     text_free(&ops);

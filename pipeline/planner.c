@@ -191,7 +191,7 @@ Plan *planner_lower(Planner *planner, Size stored, int orientation, SampleKey ke
 
     if (spec->mode == MODE_GRAY)
         lower_point(lowering, (PointOp){.kind = POINT_GRAY}, (StepData){0});
-    if (spec->upright && orientation != TURN_NONE)
+    if (orientation != TURN_NONE)
         lower_turn(lowering, orientation);
     if (!lower_ops(planner, key, trace, error))
         return NULL;

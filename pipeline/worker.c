@@ -127,10 +127,11 @@ static bool plan_image(Worker *worker) {
     PixelRules rules = job->spec->rules;
     if (rules.indices && !image->has_indices)
         return FAIL(&worker->error, "mode \"index\" needs a palette or plain grey image");
-    row->turned = job->spec->upright && image->orientation != TURN_NONE;
+    int turn = image_turn(image, job->spec->upright);
+    row->turned = turn != TURN_NONE;
     row->format = image->codec->name;
     row->source_size = image->size;
-    remap_turning(row->turned ? image->orientation : TURN_NONE, &row->source_size);
+    remap_turning(turn, &row->source_size);
     row->flattened = image->has_alpha && !rules.drop_alpha && !rules.indices;
     row->narrowed = image->has_16_bits && !rules.indices;
 
@@ -138,7 +139,7 @@ static bool plan_image(Worker *worker) {
     key.index += row->sample.index;
     key.epoch = row->sample.epoch;
     row->note.length = 0;
-    worker->plan = planner_lower(worker->planner, image->size, image->orientation, key,
+    worker->plan = planner_lower(worker->planner, image->size, turn, key,
                                  job->traced ? &row->note : NULL, &worker->error);
     if (!worker->plan)
         return false;

@@ -125,7 +125,7 @@ def test_tga_kinds():
         write_tga("no_alpha.tga", 2, 32, random_bytes(120) + no_alpha),
         write_tga("late_map.tga", 1, 8, random_bytes(90) + bytes(range(5, 35)), 0, (5, 30, 24)),
     ]
-    check_decoding(files)
+    check_decoding(files, orientation="ignore")
 
 
 def test_the_spare_bit_of_a_16_bit_tga_is_ignored():

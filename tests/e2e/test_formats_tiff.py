@@ -83,13 +83,14 @@ def test_kinds_that_pillow_misreads_or_refuses():
     check_decoding(list(twins), evaluate=evaluate_as(twins))
 
 
-def test_orientation(device):
+@pytest.mark.parametrize("rule", ["exif", "ignore"])
+def test_orientation_always_applies_as_in_pillow(rule):
     files = [
         save(f"{n}{mode}.tif", mode=mode, exif=exif_with(n), compression="tiff_lzw", strip_size=500)
         for n in range(1, 9)
         for mode in ("RGB", "YCbCr")
     ]
-    assert check_decoding(files, device)["turned"] == 14
+    assert check_decoding(files, orientation=rule)["turned"] == 14
 
 
 def test_refusals_are_named():

@@ -23,7 +23,7 @@ def test_pictures_are_cropped_and_turned_once(device, mode):
         save(f"{n}.heic", 75, 51, mode=mode, exif=exif_with(n).tobytes(), **FULL_CHROMA)
         for n in range(1, 9)
     ]
-    report = check_decoding(files, device, TOLERANCE)
+    report = check_decoding(files, device, TOLERANCE, orientation="ignore")
     assert (report["turned"], report["flattened"]) == (7, 8 if mode == "RGBA" else 0)
 
 
