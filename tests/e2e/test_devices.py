@@ -13,18 +13,45 @@ import pytest
 from harness import OPENCL, PROGRAM, THUMBNAIL, Output, command, gpuprep, write_spec
 from pictures import save
 
-FAILING_CALLS = [
-    ("CreateBuffer", 3),
-    ("BuildProgram", 1),
-    ("EnqueueWriteBuffer", 5),
-    ("EnqueueNDRangeKernel", 12),
-    ("GetEventInfo", 2),
-]
+# A fault of tests/faulty_opencl.c, and what OpenCL then could not do.
+START_UP_FAULTS = {
+    "CreateContext=1": "open the device",
+    "BuildProgram=1": "build the kernels",
+    "CreateCommandQueue=2": "create a queue",
+    "CreateKernel=3": "create a queue and its kernels",
+}
+LAUNCH_FAULTS = {
+    "CreateBuffer=1": "allocate a buffer",
+    "DeviceBuffer=1": "allocate a buffer",
+    "EnqueueWriteBuffer=2": "copy to the device",
+    "EnqueueNDRangeKernel=3": "launch a kernel",
+    "EnqueueReadBuffer=2": "copy from the device",
+    "Flush=1": "start a launch",
+    "GetEventInfo=1": "finish a launch",
+    "LOST=event": "finish a launch",
+    "LOST=finish": "finish a launch",
+}
+each_fault = pytest.mark.parametrize(
+    ("fault", "good_launches", "action"),
+    [(fault, 0, action) for fault, action in START_UP_FAULTS.items()]
+    + [(fault, count, action) for fault, action in LAUNCH_FAULTS.items() for count in (0, 4)],
+)
+
+# So little that only a few files are under way at once, and a run takes many launches.
+LITTLE_MEMORY = ("--memory", "1M", "--threads", 2)
 
 
 @pytest.fixture
 def files():
     return [save(f"{seed}.jpg", 90, 70, seed) for seed in range(4)] * 300
+
+
+@pytest.fixture(scope="module")
+def growing(tmp_path_factory):
+    """The last file needs larger buffers than any that came before."""
+    folder = tmp_path_factory.mktemp("growing")
+    small = [save(folder / f"{seed}.jpg", 90, 70, seed) for seed in range(7)]
+    return [*small * 30, save(folder / "large.jpg", 900, 700, quality=95)]
 
 
 @pytest.fixture(params=["library", "driver"])
@@ -47,10 +74,15 @@ def faulty():
     }
 
 
-def run_auto_once_ready(files, variables):
+def injecting(fault, good_launches):
+    name, value = fault.split("=")
+    return {f"FAULTY_{name}": value, "FAULTY_AFTER": str(good_launches)}
+
+
+def run_auto_once_ready(files, variables, *flags):
     """Holds the list back until the device has started, or has failed to."""
     arguments = command(
-        "run", write_spec(THUMBNAIL), "--list", "-", "--overwrite", "--report", "report"
+        "run", write_spec(THUMBNAIL), "--list", "-", "--overwrite", "--report", "report", *flags
     )
     environment = {**os.environ, **variables, "FAULTY_STARTED_FILE": "started"}
     with subprocess.Popen(
@@ -59,7 +91,6 @@ def run_auto_once_ready(files, variables):
         while not Path("started").exists():
             assert process.poll() is None
             time.sleep(0.01)
-        time.sleep(1)
         message = process.communicate("\n".join(files).encode(), timeout=200)[1].decode()
     assert process.returncode == 0, message
     return np.load("out/images.npy"), json.loads(Path("report").read_text()), message
@@ -114,21 +145,24 @@ def test_auto_uses_a_gpu_once_it_is_ready(files, faulty):
     assert report["launches"] < len(files) / 10
 
 
-@pytest.mark.parametrize(("call", "number"), FAILING_CALLS)
-def test_auto_finishes_on_the_cpu_when_the_gpu_fails(files, faulty, call, number):
-    expected = Output(THUMBNAIL, *files).images
-    images, report, message = run_auto_once_ready(files, {**faulty, f"FAULTY_{call}": str(number)})
+@each_fault
+def test_auto_finishes_on_the_cpu_when_the_gpu_fails(growing, faulty, fault, good_launches, action):
+    expected = Output(THUMBNAIL, *growing).images
+    variables = {**faulty, **injecting(fault, good_launches)}
+    images, report, message = run_auto_once_ready(growing, variables, *LITTLE_MEMORY)
     assert np.array_equal(images, expected)
-    assert report["processed_on_device"] < len(files)
-    assert "OpenCL could not" in message
+    assert good_launches <= report["processed_on_device"] < len(growing)
+    assert f"OpenCL could not {action}" in report["device_note"]
+    assert f"OpenCL could not {action}" in message
+    assert ("no GPU was used" if fault in START_UP_FAULTS else "the CPU took over") in message
 
 
-@pytest.mark.parametrize(("call", "number"), FAILING_CALLS)
-def test_a_named_device_gets_no_such_help(files, faulty, call, number):
-    variables = {**faulty, f"FAULTY_{call}": str(number)}
-    result = gpuprep("run", write_spec(THUMBNAIL), *files, "--device", "gpu", env=variables, code=1)
-    assert "OpenCL could not" in result.stderr
-    assert not Path("out").exists()
+@each_fault
+def test_a_named_device_gets_no_such_help(growing, faulty, fault, good_launches, action):
+    variables = {**faulty, **injecting(fault, good_launches)}
+    run = ["run", write_spec(THUMBNAIL), *growing, *LITTLE_MEMORY, "--device", "gpu"]
+    assert f"OpenCL could not {action}" in gpuprep(*run, env=variables, code=1).stderr
+    assert os.listdir() == ["spec.json"]
 
 
 def test_auto_never_waits_for_a_gpu(files, faulty):
@@ -148,6 +182,7 @@ def test_the_program_cache_is_used_and_may_be_damaged_or_unwritable(files, fault
     expected = run()
     (entry,) = Path("cache/gpuprep").iterdir()
     assert np.array_equal(run(FAULTY_CreateProgramWithSource="hang"), expected)
+    assert np.array_equal(run(FAULTY_CreateProgramWithBinary="1"), expected)
     damaged = entry.read_bytes()[:-100] + b"x" * 100
     entry.write_bytes(damaged)
     assert np.array_equal(run(), expected)
