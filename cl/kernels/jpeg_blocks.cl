@@ -43,6 +43,11 @@ ALWAYS_INLINE uint block_number(__global const JpegTask *task, __global const Jp
            x % plane->across;
 }
 
+ALWAYS_INLINE __global uint2 *block_samples(__global uchar *base, __global const JpegPlane *plane,
+                                            Rect blocks, uint x, uint y) {
+    return (__global uint2 *)(base + plane->samples) + (size_t)y * 8 * blocks.width + x;
+}
+
 KERNEL(BLOCK_GROUP_SIZE) jpeg_blocks(LAUNCH_ARGUMENTS) {
     OPEN_TASK(JpegTask);
     __local uint4 lookup[LOOKUP_QUADS];
@@ -67,8 +72,13 @@ KERNEL(BLOCK_GROUP_SIZE) jpeg_blocks(LAUNCH_ARGUMENTS) {
     Rect blocks = plane->blocks;
     uint number = (work.tile - plane->first_tile) * BLOCK_GROUP_SIZE + id;
     uint x = number % blocks.width, y = number / blocks.width;
-    if (y >= blocks.height || status->broken_scan)
+    if (y >= blocks.height)
         return;
+    if (status->broken_scan) { // the result is void, but later kernels still read the samples
+        for (int row = 0; row < 8; row++)
+            block_samples(base, plane, blocks, x, y)[row * blocks.width] = 0;
+        return;
+    }
     uint2 block = ((__global const uint2 *)(base + task->blocks))[block_number(
         task, plane, blocks.x + x, blocks.y + y)];
     __global const uint *stream = (__global const uint *)(base + task->stream);
@@ -101,8 +111,7 @@ KERNEL(BLOCK_GROUP_SIZE) jpeg_blocks(LAUNCH_ARGUMENTS) {
 #pragma unroll
     for (int column = 0; column < 8; column++)
         inverse_dct(samples + column, 8, 11, 0);
-    __global uint2 *out =
-        (__global uint2 *)(base + plane->samples) + (size_t)y * 8 * blocks.width + x;
+    __global uint2 *out = block_samples(base, plane, blocks, x, y);
     uint overshoots = 0;
 #pragma unroll
     for (int row = 0; row < 8; row++) {
