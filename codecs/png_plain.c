@@ -39,10 +39,11 @@ static size_t gather_data(const Image *image, uint8_t *out) {
     Bytes rest = png_chunks(image);
     size_t length = 0;
     PngChunk chunk;
-    for (bool first = true; png_next_chunk(&rest, &chunk); first = false) {
+    for (bool first = true, in_data = false; png_next_chunk(&rest, &chunk); first = false) {
         bool is_data = memcmp(chunk.type, "IDAT", 4) == 0;
-        if (length && !is_data)
+        if (in_data && !is_data)
             break;
+        in_data = is_data;
         const uint8_t *end = chunk.body.data + chunk.body.length;
         const uint8_t *name = (const uint8_t *)chunk.type;
         bool is_optional =
