@@ -19,14 +19,14 @@ static void take_rows(void *receiver, const Picture *rows) {
 }
 
 // NULL for a bad file.
-static Pixel *decode(const Image *image, Rect region, PixelRules rules, int dirt) {
+static Pixel *decode(const Image *image, Rect region, PixelRules rules, int dirt, Error *error) {
     Picture picture = {allocate_dirty(rect_area(region) * sizeof(Pixel), dirt),
                        (size_t)region.width, region};
     DecodeRequest request = {region, rules, allocate_dirty(image_scratch_bytes(image), dirt),
                              take_rows, &picture};
-    Error error = {0};
-    bool decoded = image_decode(image, &request, &error);
-    assert(decoded || *error.text);
+    *error = (Error){0};
+    bool decoded = image_decode(image, &request, error);
+    assert(decoded || *error->text);
     free(request.scratch);
     if (decoded)
         return picture.pixels;
@@ -34,15 +34,25 @@ static Pixel *decode(const Image *image, Rect region, PixelRules rules, int dirt
     return NULL;
 }
 
+// libdeflate takes a few illegal codes, which only inflating twice would find. Its
+// pixels still match the stream's checksum.
+static bool only_zlib_refuses(const Error *error) {
+    return strstr(error->text, "IDAT: invalid literal/length code") ||
+           strstr(error->text, "IDAT: invalid distance code") ||
+           strstr(error->text, "IDAT: invalid bit length repeat") ||
+           strstr(error->text, "IDAT: too many length or distance symbols");
+}
+
 static void compare_paths(Image image, Rect region, PixelRules rules) {
     if (image.jpeg.regular) // short scans too, which fuzz much faster
         image.codec_bytes = jpeg_entropy_bytes(&image.jpeg);
-    Pixel *fast = decode(&image, region, rules, 0xA5);
+    Error error;
+    Pixel *fast = decode(&image, region, rules, 0xA5, &error);
     image.codec_bytes = 0;
-    Pixel *plain = decode(&image, region, rules, 0x5A);
-    assert(!fast == !plain);
+    Pixel *plain = decode(&image, region, rules, 0x5A, &error);
+    assert(!fast == !plain || (fast && only_zlib_refuses(&error)));
     Pixel differences = 0;
-    for (size_t i = 0; fast && i < rect_area(region); i++)
+    for (size_t i = 0; plain && i < rect_area(region); i++)
         differences |= fast[i] ^ plain[i];
     assert(!(differences & pixel_of(255, 255, 255)));
     free(fast);
