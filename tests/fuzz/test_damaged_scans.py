@@ -18,13 +18,14 @@ import pytest
 from PIL import ImageFile
 
 from harness import OPENCL, PROGRAM, UINT8, Output, write_spec
-from pictures import picture
+from pictures import picture, save
 
 COUNT = int(os.environ.get("GPUPREP_SCANS") or 24)
 SEED = int(os.environ.get("GPUPREP_SCANS_SEED") or 0)
-# MCUs along a side. A large scan is often split over several work-groups.
-SMALL, MEDIUM, LARGE = (1, 4), (4, 20), (40, 60)
-SPEC = {"ops": [{"op": "random_crop", "size": 7, "pad_if_needed": True, "p": 0.5}], "output": UINT8}
+SMALL, MEDIUM, LARGE = (1, 4), (4, 20), (40, 60)  # MCUs along a side
+BYTES_IN_WORK_GROUP = 256 * 32 * 16
+CROP = {"op": "random_crop", "size": 7, "pad_if_needed": True}
+SPEC = {"ops": [{**CROP, "p": 0.5}], "output": UINT8}
 SOF, DHT, SOS, DQT, DRI = (bytes([0xFF, code]) for code in (0xC0, 0xC4, 0xDA, 0xDB, 0xDD))
 
 ImageFile.MAXBLOCK = 1 << 22  # with `optimize`, the whole file has to fit
@@ -151,12 +152,14 @@ DAMAGE = [
 ]
 
 
-def write_damaged(numbers, sizes):
+def write_damaged(numbers, sizes, least_bytes=1):
     """`sizes` has the ranges of MCUs along a side, which the files take in turn."""
     paths = []
     for number in numbers:
         rng = random.Random(f"{SEED} {number}")
-        data = encode(rng, SAMPLINGS[number % len(SAMPLINGS)], sizes[number % len(sizes)])
+        data = b""
+        while len(data) < least_bytes:
+            data = encode(rng, SAMPLINGS[number % len(SAMPLINGS)], sizes[number % len(sizes)])
         damage = DAMAGE[number % len(DAMAGE)]
         damage(rng, data)
         paths.append(f"{number}-{damage.__name__}.jpg")
@@ -165,20 +168,19 @@ def write_damaged(numbers, sizes):
 
 
 def each_run(count, files_in_run):
-    runs = [range(first, first + files_in_run) for first in range(0, count, files_in_run)]
+    runs = [range(at, at + files_in_run) for at in range(0, max(count, 1), files_in_run)]
     return pytest.mark.parametrize("numbers", runs, ids=str)
 
 
-def check_against_cpu(paths, device, variables=None):
+def check_against_cpu(paths, device, variables=None, spec=SPEC):
     arguments = (*paths, "--format", "files", "--on-error", "skip")
-    expected = Output(SPEC, *arguments)
-    output = Output(SPEC, *arguments, device=device, env=variables)
+    expected = Output(spec, *arguments)
+    output = Output(spec, *arguments, device=device, env=variables)
     assert output.manifest["bad"] == expected.manifest["bad"]
     for path, image, wanted in zip(output.paths, output.images, expected.images, strict=True):
         assert np.array_equal(image, wanted), path
-    counts = {key: output.report[key] for key in ("bad", "images", "decoded_on_device")}
-    print(counts)
-    assert all(counts.values())
+    print({key: output.report[key] for key in ("bad", "images", "decoded_on_device")})
+    assert output.report["decoded_on_device"] > 0
     return output
 
 
@@ -199,12 +201,21 @@ def oclgrind():
     }
 
 
-@each_run(COUNT, 24)
-def test_no_invalid_access_or_race_in_a_shared_launch(oclgrind, numbers):
-    paths = write_damaged(numbers, [SMALL] * 36 + [MEDIUM])
-    output = check_against_cpu(paths, "opencl", {**oclgrind, "OCLGRIND_DATA_RACES": "1"})
+def check_for_races(paths, oclgrind, spec):
+    output = check_against_cpu(paths, "opencl", {**oclgrind, "OCLGRIND_DATA_RACES": "1"}, spec)
     assert "Oclgrind" in output.report["device"]
     assert not Path("oclgrind.log").read_text()
+
+
+@each_run(COUNT, 24)
+def test_no_invalid_access_or_race_in_a_shared_launch(oclgrind, numbers):
+    check_for_races(write_damaged(numbers, [SMALL] * 36 + [MEDIUM]), oclgrind, SPEC)
+
+
+@each_run(COUNT // 40, 2)
+def test_none_in_a_scan_that_several_work_groups_share(oclgrind, numbers):
+    paths = write_damaged(numbers, [LARGE], BYTES_IN_WORK_GROUP + 9000)
+    check_for_races([*paths, save("whole.jpg")], oclgrind, {"ops": [CROP], "output": UINT8})
 
 
 @each_run(COUNT // 2, 12)
@@ -226,4 +237,5 @@ def test_no_invalid_access_or_uninitialised_value_in_a_launch_alone(oclgrind, nu
 
 @each_run(COUNT * 20, 480)
 def test_many_more_and_larger_on_a_real_driver(numbers):
-    check_against_cpu(write_damaged(numbers, [SMALL] * 20 + [MEDIUM] * 20 + [LARGE]), OPENCL)
+    paths = write_damaged(numbers, [SMALL] * 20 + [MEDIUM] * 20 + [LARGE])
+    assert check_against_cpu(paths, OPENCL).report["bad"] > 0
