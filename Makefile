@@ -67,7 +67,7 @@ endif
 $(BUILD)/headers-found:
 	@mkdir -p $(@D)
 	@printf '#include <%s>\n' stdio.h cjson/cJSON.h jpeglib.h jpegint.h png.h zlib.h libdeflate.h xxhash.h \
-	    webp/demux.h tiffio.h archive.h zip.h Random123/philox.h CL/cl_icd.h stb/stb_image.h \
+	    webp/demux.h tiffio.h archive.h zip.h Random123/philox.h CL/cl_icd.h stb/stb_easy_font.h \
 	    | $(CC) -DCL_TARGET_OPENCL_VERSION=120 $(CPPFLAGS) -E -x c - \
 	    >/dev/null || { echo 'A library is missing. On Debian or Ubuntu: tools/install build'; exit 1; }
 	@touch $@
@@ -112,7 +112,7 @@ sanitize:
 	    BUILD=$(BUILD)/sanitize PYTEST_FLAGS='-m "not measures_memory"' \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
-C_FILES := $(LIBRARY_SOURCES) $(PROGRAM_SOURCES) $(UNIT_SOURCES) $(wildcard tests/*.c tests/fuzz/*.c)
+C_FILES := $(LIBRARY_SOURCES) $(PROGRAM_SOURCES) $(UNIT_SOURCES) $(wildcard tests/*.c)
 lint:
 	@tools/install build python test lint
 	+@$(REMAKE) $(BUILD)/kernels.cl

@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -16,6 +17,8 @@ struct Pool {
     size_t next_ticket, served_ticket; // waiters go in turn, or a large request would starve
     Block *idle;
     PoolStats stats;
+    PoolTotal *total;
+    size_t counted_bytes; // in `total`
 };
 
 static bool heap_create(void *owner, Block *block, Error *error) {
@@ -43,6 +46,23 @@ Pool *pool_create(size_t limit) {
     return pool;
 }
 
+void pool_count_in(Pool *pool, PoolTotal *total) {
+    pool->total = total;
+}
+
+// Locked.
+static void count_bytes(Pool *pool) {
+    size_t bytes = pool->held_bytes + pool->idle_bytes;
+    pool->stats.peak_bytes = MAX(pool->stats.peak_bytes, bytes);
+    if (!pool->total || bytes == pool->counted_bytes)
+        return;
+    size_t total = pool->total->bytes += bytes - pool->counted_bytes;
+    pool->counted_bytes = bytes;
+    for (size_t peak = pool->total->peak_bytes;
+         peak < total && !atomic_compare_exchange_weak(&pool->total->peak_bytes, &peak, total);) {
+    }
+}
+
 static void destroy_blocks(Block *block) {
     while (block) {
         Block *next = block->next_idle;
@@ -67,6 +87,7 @@ void pool_trim(Pool *pool) {
     Block *idle = pool->idle;
     pool->idle = NULL;
     pool->idle_bytes = 0;
+    count_bytes(pool);
     pthread_mutex_unlock(&pool->lock);
     destroy_blocks(idle);
 }
@@ -148,6 +169,7 @@ static void give_back(Block *block, bool keep) {
         pool->idle = block;
         pool->idle_bytes += block->size;
     }
+    count_bytes(pool);
     pthread_cond_broadcast(&pool->changed);
     pthread_mutex_unlock(&pool->lock);
     if (!keep)
@@ -173,7 +195,7 @@ PoolResult pool_acquire(Pool *pool, PoolRequest request, Block **result, Error *
     while (pool->idle && !has_room(pool, pool->idle_bytes))
         evict(pool, &pool->idle, &evicted);
     ++*(reused ? &pool->stats.reused : &pool->stats.allocated);
-    pool->stats.peak_bytes = MAX(pool->stats.peak_bytes, pool->held_bytes + pool->idle_bytes);
+    count_bytes(pool);
     pthread_mutex_unlock(&pool->lock);
 
     destroy_blocks(evicted);

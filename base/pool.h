@@ -49,7 +49,13 @@ typedef struct {
     size_t peak_bytes, allocated, reused;
 } PoolStats;
 
+// The bytes of several pools together. Zero-initialise to start.
+typedef struct {
+    _Atomic size_t bytes, peak_bytes;
+} PoolTotal;
+
 Pool *pool_create(size_t limit);
+void pool_count_in(Pool *pool, PoolTotal *total); // before its first use
 void pool_destroy(Pool *pool); // accepts NULL; every block must have been released
 void pool_trim(Pool *pool);    // frees the blocks that nobody holds
 size_t pool_limit(const Pool *pool);

@@ -19,12 +19,7 @@ void samples_prepare(SampleFormat *format, bool indices) {
 }
 
 uint32_t samples_value(const SampleFormat *format, const uint8_t *row, size_t x) {
-    size_t bits = (size_t)format->bits, at = x * (size_t)format->samples * bits;
-    if (bits == 16)
-        return read_integer(row + at / 8, 2, !format->little_endian);
-    size_t spanned = divide_up(at % 8 + bits, 8);
-    return read_big_endian(row + at / 8, (int)spanned) >> (8 * spanned - at % 8 - bits) &
-           ((1U << bits) - 1);
+    return read_integer(row + 2 * x * (size_t)format->samples, 2, !format->little_endian);
 }
 
 // One channel's most significant bytes.
@@ -47,9 +42,6 @@ static void look_up(const SampleFormat *format, const uint8_t *row, size_t first
     if (bits < 8) {
         for (size_t x = 0, at = first * bits; x < count; x++, at += bits)
             out[x] = format->palette[row[at / 8] >> (8 - bits - at % 8) & ((1U << bits) - 1)];
-    } else if (bits == 12) {
-        for (size_t x = 0; x < count; x++)
-            out[x] = format->palette[samples_value(format, row, first + x) >> 8];
     } else {
         Channel values = channel_of(format, row, first, 0);
         UNROLLED

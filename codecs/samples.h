@@ -20,7 +20,7 @@ enum { PALETTE_SIZE = 256 };
 
 typedef struct {
     Colours colours;
-    int bits;           // 8 or 16; a lone grey or palette sample may have 1, 2, 4 or 12
+    int bits;           // 8 or 16; a lone grey or palette sample may have 1, 2 or 4
     int samples;        // side by side in a pixel, unused ones included
     size_t plane_bytes; // from one channel to the next where each has a plane, or else 0
     Alpha alpha;
@@ -39,7 +39,7 @@ void samples_prepare(SampleFormat *format, bool indices);
 void samples_convert(const SampleFormat *format, const uint8_t *row, size_t first, size_t count,
                      Pixel *out);
 
-// The first sample of pixel `x`, as stored.
+// The first sample of pixel `x`, as stored in 16 bits.
 uint32_t samples_value(const SampleFormat *format, const uint8_t *row, size_t x);
 
 void samples_convert_cmyk(Pixel *pixels, size_t count, bool inverted);

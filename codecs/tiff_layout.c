@@ -87,8 +87,7 @@ static bool has_usable_bits(const SampleFormat *format) {
     bool alone = format->samples == 1 && format->colours <= COLOURS_PALETTE && !format->alpha;
     if (bits > 8 && format->colours == COLOURS_PALETTE)
         return false;
-    return bits == 8 || bits == 16 ||
-           (alone && (bits == 1 || bits == 2 || bits == 4 || bits == 12));
+    return bits == 8 || bits == 16 || (alone && (bits == 1 || bits == 2 || bits == 4));
 }
 
 static bool read_format(TiffLayout *layout, const TiffFile *file, Error *error) {

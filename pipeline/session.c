@@ -63,6 +63,7 @@ static void share_memory(Session *session) {
         size_t lent =
             pool == POOL_FILES && session->listing.streamed ? POOL_SHARES[POOL_UNPACKED] : 0;
         job->pools[pool] = pool_create(sixteenth * (POOL_SHARES[pool] - lent));
+        pool_count_in(job->pools[pool], &session->pooled);
     }
     session->consumer_bytes = sixteenth * CONSUMER_SHARE;
     session->ring_bytes = sixteenth * (CONSUMER_SHARE + POOL_SHARES[POOL_RESULTS]);
@@ -125,10 +126,9 @@ static void describe_resources(Session *session) {
         excuse = "the job was done before any GPU was ready";
     snprintf(summary->device_note, sizeof summary->device_note, "%s%s",
              excuse && !used ? "no GPU was used: " : "", excuse ? excuse : "");
-    summary->host_pools = (PoolStats){0};
+    summary->host_pools = (PoolStats){.peak_bytes = session->pooled.peak_bytes};
     for (int i = 0; i < POOL_COUNT; i++) {
         PoolStats stats = pool_stats(session->job.pools[i]);
-        summary->host_pools.peak_bytes += stats.peak_bytes;
         summary->host_pools.allocated += stats.allocated;
         summary->host_pools.reused += stats.reused;
     }

@@ -63,6 +63,7 @@ typedef struct {
     double began;
     // The parts of --memory that a handler may use: always, and if rows are computed in a ring.
     size_t consumer_bytes, ring_bytes;
+    PoolTotal pooled;
     Listing listing;
     bool *is_bad; // by index, for the files that have been named
     Job job;      // a command may adjust it before each session_process

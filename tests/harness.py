@@ -12,10 +12,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from gpuprep._child import find_program
-
 ROOT = Path(__file__).resolve().parent.parent
-PROGRAM = Path(find_program()).resolve()
+PROGRAM = Path(os.environ.get("GPUPREP", ROOT / "build" / "gpuprep"))
 OPENCL = os.environ.get("GPUPREP_TEST_DEVICE", "opencl")
 FILE_FAULTS = {
     "LD_PRELOAD": str(PROGRAM.parent / "faulty" / "faulty_files.so"),

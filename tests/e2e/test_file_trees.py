@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import NORMALIZE, UINT8, Output, gpuprep, write_spec
+from harness import NORMALIZE, UINT8, Output, contents, gpuprep, read_lines, write_spec
 from pictures import save
 from pillow_reference import PILLOW, evaluate
 
@@ -93,3 +93,59 @@ def test_a_failed_run_leaves_no_tree(tree, device):
     flags = ["--format", "files", "--on-error", "stop", "--device", device]
     gpuprep("run", write_spec(SPEC), "in", *flags, code=1)
     assert sorted(os.listdir()) == ["in", "spec.json"]
+
+
+@pytest.mark.parametrize("kind", ["files", "png"])
+def test_skip_existing_converts_only_what_is_new(tree, device, kind):
+    run = ["run", write_spec(SPEC), "in", "--format", kind, "--device", device]
+    Path(os.fsdecode(b"in/dogs/bad \xff.jpg")).touch()
+    gpuprep(*run, "--skip-existing", code=3)
+    first = next(Path("out/cats").iterdir())
+    before = first.stat()
+    said = gpuprep(*run, "--skip-existing").stderr
+    assert all(part in said for part in ("0 images", "3 already there", "1 bad"))
+    save("in/bats/new.jpg")
+    next(Path("out/dogs/x").iterdir()).unlink()
+    assert "2 images" in gpuprep(*run, "--skip-existing").stderr
+    assert (first.stat().st_ino, first.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+    gpuprep(*run, "-o", "fresh", code=3)
+    assert {**contents("out"), ".gpuprep.files": b""} == {
+        **contents("fresh"),
+        ".gpuprep.files": b"",
+    }
+    Path("in/dogs/worse.jpg").touch()
+    gpuprep(*run, "--skip-existing", code=3)
+
+
+def test_skip_existing_keeps_the_files_of_images_that_are_gone(tree):
+    run = ["run", write_spec(SPEC), "in", "--format", "files"]
+    gpuprep(*run)
+    os.remove(tree[0])
+    gpuprep(*run, "--skip-existing")
+    assert "cats/a.jpg.npy" in names()
+    assert [sample["path"] for sample in read_lines("out/samples.jsonl")] == tree[1:]
+    gpuprep(*run, "--overwrite")
+    assert "cats/a.jpg.npy" not in names()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--seed", 1], "another spec"),
+        (["--format", "png"], "another spec"),
+        (["--format", "npy"], "needs --format files"),
+        (["--overwrite"], "choose one"),
+        (["--shard", "0/2"], "--shard"),
+    ],
+)
+def test_skip_existing_never_mixes_two_runs(tree, flags, message):
+    run = ["run", write_spec(SPEC), "in", "--format", "files"]
+    gpuprep(*run)
+    before = contents()
+    assert message in gpuprep(*run, "--skip-existing", *flags, code=2).stderr
+    assert contents() == before
+
+
+def test_a_name_with_no_room_for_an_extension_is_refused_first():
+    run = ["run", write_spec(SPEC), save("n" * 250 + ".jpg"), "--format", "files"]
+    assert "too long" in gpuprep(*run, code=2).stderr

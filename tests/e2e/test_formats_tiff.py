@@ -69,9 +69,8 @@ def test_extra_samples():
 
 
 def test_kinds_that_pillow_misreads_or_refuses():
-    twelve, sixteen = noise(1, 12), noise(1, 16)
+    sixteen = noise(1, 16)
     twins = {
-        write_tiff("12.tif", twelve, GREY, 12): write_tiff("a.tif", twelve, GREY, 16),
         write_tiff("white.tif", sixteen, MIN_IS_WHITE, 16): write_tiff(
             "b.tif", 65535 - sixteen, GREY, 16
         ),
@@ -98,6 +97,7 @@ def test_refusals_are_named():
     reasons = {
         save("float.tif", mode="F"): "floating-point TIFF",
         write_tiff("signed.tif", noise(1), GREY, 16, tags={NUMBERS: [2]}): "signed samples",
+        write_tiff("12.tif", noise(1, 12), GREY, 12): "12-bit TIFF",
         write_tiff("32.tif", noise(1), GREY, 32): "32-bit TIFF",
         write_tiff("lab.tif", noise(3), LAB): "Lab TIFF",
         write_tiff("tiles.tif", noise(3), RGB, block=(64, 64), tags=huge_tiles): "need 12288 MiB",

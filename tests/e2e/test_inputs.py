@@ -1,11 +1,14 @@
 """Listing, order and labels."""
 
+import json
 import os
+import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from harness import THUMBNAIL, Output, gpuprep, write_spec
+from harness import THUMBNAIL, Output, gpuprep, held_run, read_frames, read_lines, write_spec
 from pictures import save
 
 
@@ -106,3 +109,69 @@ def test_missing_and_empty_inputs():
     Path("empty").mkdir()
     assert "nowhere: No such file" in gpuprep("run", spec, "nowhere", code=2).stderr
     assert "no images found" in gpuprep("run", spec, "empty", code=1).stderr
+
+
+@pytest.mark.parametrize("output", ["x.npy", "x.safetensors", "x.tar", "x.stream", "files", "png"])
+def test_odd_file_names_survive_in_every_output(output):
+    names = ["\x1b[2J\t'a'", 'b "b"\\', "line\nbreak", os.fsdecode(b"\xff\xfe")]
+    paths = [save(f"in/{name}/{name}.jpg") for name in names]
+    flags = [] if "." in output else ["--format", output]
+    gpuprep("run", write_spec(THUMBNAIL), "in", "-o", output, *flags, env={"LC_ALL": "C"})
+    if output == "x.stream":
+        found = json.loads(read_frames(Path(output).read_bytes())[0]["paths"])
+    elif output == "x.tar":
+        with tarfile.open(output) as tar:
+            found = [
+                json.load(tar.extractfile(entry))["path"]
+                for entry in tar
+                if entry.name.endswith("json")
+            ]
+    else:
+        samples = read_lines(f"{output}/samples.jsonl" if flags else "x.samples.jsonl")
+        assert all(Path(output, sample["file"]).is_file() for sample in samples if flags)
+        found = [sample["path"] for sample in samples]
+    assert found == paths
+
+
+def test_links_that_go_round_in_circles_end():
+    save("in/a/0.jpg")
+    for link, target in [("a/self.jpg", "self.jpg"), ("a/up", ".."), ("a/b", "c"), ("a/c", "b")]:
+        Path("in", link).symlink_to(target)
+    output = Output(THUMBNAIL, "in", code=3)
+    assert output.paths == ["in/a/0.jpg"]
+    assert "symbolic links" in output.manifest["bad"][0]["reason"]
+
+
+def test_files_that_vanish_or_shrink_in_mid_run_are_named(dataset, device):
+    expected = Output(THUMBNAIL, dataset, code=3)
+    run = ["run", "spec.json", dataset, "--overwrite", "--threads", 1, "--device", device]
+    with held_run(2, *run) as process:
+        os.remove("in/c/21.jpg")
+        os.truncate("in/c/22.jpg", 700)
+        os.remove("held")
+        said = process.stderr.read()
+    assert process.returncode == 3
+    assert "21.jpg: cannot open: No such file" in said
+    assert "22.jpg: truncated" in said
+    assert np.array_equal(np.load("out/images.npy"), expected.images[:-2])
+
+
+def test_an_archive_that_shrinks_in_mid_run_loses_nothing_silently(dataset):
+    with tarfile.open("x.tar", "w") as tar:
+        tar.add("in/a")
+    run = [
+        "run",
+        write_spec(THUMBNAIL),
+        save("first.jpg"),
+        "x.tar",
+        "--threads",
+        1,
+        "--device",
+        "cpu",
+    ]
+    with held_run(1, *run) as process:
+        os.truncate("x.tar", 9000)
+        os.remove("held")
+        said = process.stderr.read()
+    assert process.returncode == 3
+    assert len(read_lines("out/samples.jsonl")) + said.count("the archive ends before") == 9

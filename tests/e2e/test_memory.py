@@ -61,3 +61,36 @@ def test_device_buffers_stay_under_the_limit_and_are_reused(mixture):
 def test_a_small_job_takes_little(device):
     peak = run([save("small.jpg")] * 3, "--device", device)["peak_memory"]
     assert max(peak["host_buffers"], peak["device_buffers"]) < 8 * MIB
+
+
+@pytest.mark.measures_memory
+def test_memory_is_flat_apart_from_the_listing():
+    flags = ["--device", "cpu", "--threads", 2, "--memory", "64M", "--format", "raw"]
+    few, many = (
+        run([save("a.jpg", 8, 8)] * count, *flags)["peak_memory"]["resident"]
+        for count in (3000, 30000)
+    )
+    assert many < few + 8 * MIB
+
+
+def test_a_picture_that_outgrows_its_stage_has_all_memory_to_itself(device):
+    """Its coefficients take 24 of the 28 MiB, so that nothing else fits beside it."""
+    picture(30, 20).resize((2000, 2000)).save("large.jpg", progressive=True, subsampling=0)
+    files = ([save(f"{seed}.jpg", seed=seed) for seed in range(5)] * 30 + ["large.jpg"]) * 3
+    Path("list.txt").write_text("\n".join(files))
+    run = [
+        "run",
+        write_spec(SPEC),
+        "--list",
+        "list.txt",
+        "--format",
+        "raw",
+        "-o",
+        "-",
+        "--threads",
+        4,
+    ]
+    tight = gpuprep(*run, "--memory", "28M", "--device", device, "--report", "report")
+    assert tight.stdout == gpuprep(*run, "--device", "cpu").stdout
+    held = json.loads(Path("report").read_text())["peak_memory"]["host_buffers"]
+    assert 24_000_000 < held < (28 if device == "cpu" else 44) * MIB

@@ -1,10 +1,12 @@
 """Formats, and that an output is complete or absent."""
 
+import io
 import json
 import os
 import resource
 import signal
 import subprocess
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ from harness import (
     command,
     contents,
     gpuprep,
+    held_run,
     read_frames,
     wait_until,
     write_spec,
@@ -100,7 +103,7 @@ def test_a_failed_stream_has_no_end_frame(spec):
     assert [frame.get("batch") for frame in read_frames(result.stdout)] == ["0", "1"]
 
 
-@pytest.mark.parametrize("output", ["out", "x.stream", "x.raw"])
+@pytest.mark.parametrize("output", ["out", "x.stream", "x.raw", "x.safetensors"])
 def test_differing_sizes_name_two_files_and_the_remedy(spec, device, output):
     save("in/b/tall.jpg", 30, 60)
     resize = write_spec({"ops": [{"op": "resize", "size": 15}]})
@@ -109,7 +112,7 @@ def test_differing_sizes_name_two_files_and_the_remedy(spec, device, output):
     assert sorted(os.listdir()) == ["in", "spec.json"]
 
 
-@pytest.mark.parametrize("output", ["out", "x.npy", "x.stream", "x.raw"])
+@pytest.mark.parametrize("output", ["out", "x.npy", "x.stream", "x.raw", "x.safetensors", "x.tar"])
 def test_overwriting_needs_the_flag_and_a_whole_new_output(spec, output):
     gpuprep("run", spec, "in", "-o", output)
     Path("empty.jpg").touch()
@@ -191,15 +194,11 @@ def test_a_closed_pipe_is_a_failure(spec, device):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_cleans_up(spec, device, number):
-    def restore_signal():
-        signal.signal(number, signal.SIG_DFL)  # a shell ignores SIGINT in background jobs
-
-    process = start_long_run(spec, "--device", device, preexec_fn=restore_signal)
-    wait_until(Path(".out.partial/images.npy").exists)
-    process.send_signal(number)
-    assert process.wait(60) == -number
-    assert sorted(os.listdir()) == ["in", "large.jpg", "list.txt", "spec.json"]
+def test_a_run_interrupted_before_it_has_work_to_keep_cleans_up(spec, device, number):
+    with held_run(1, "run", spec, "in", "--device", device, "--threads", 1) as process:
+        process.send_signal(number)
+        assert process.wait(60) == -number
+    assert sorted(os.listdir()) == ["in", "spec.json"]
 
 
 def test_a_second_run_is_refused_and_a_killed_one_is_cleared_away(spec):
@@ -213,3 +212,59 @@ def test_a_second_run_is_refused_and_a_killed_one_is_cleared_away(spec):
     assert not Path("out").exists()
     assert len(Output(THUMBNAIL, "in").images) == 7
     assert not Path(".out.partial").exists()
+
+
+@pytest.mark.parametrize("flags", [["-o", "x.npy"], ["-o", "x.tar"], ["--format", "png"]])
+def test_a_second_run_leaves_the_first_unharmed(spec, flags):
+    run = ["run", spec, "in", "--device", "cpu", "--threads", 1, *flags]
+    gpuprep(*run)
+    expected = contents()
+    with held_run(5, *run, "--overwrite") as first:
+        for flag in ("--overwrite", "--resume"):
+            assert "already being written" in gpuprep(*run, flag, code=1).stderr
+        os.remove("held")
+        assert first.wait(60) == 0
+    assert contents() == expected
+
+
+def test_safetensors_holds_the_rows_and_their_columns(spec):
+    Path("in/a/1.jpg").write_text("no")
+    expected = Output(THUMBNAIL, "in", code=3)
+    gpuprep("run", spec, "in", "-o", "x.safetensors", code=3)
+    (whole,) = read_frames(Path("x.safetensors").read_bytes())
+    assert np.array_equal(whole["images"], expected.images)
+    assert np.array_equal(whole["labels"], expected.labels)
+    assert whole["index"].tolist() == [0, 2, 3, 4, 5, 6]
+    assert (
+        "needs a file"
+        in gpuprep("run", spec, "in", "-o", "-", "--format", "safetensors", code=2).stderr
+    )
+
+
+def test_another_formats_manifest_vouches_for_nothing(spec):
+    gpuprep("run", spec, "in", "-o", "model.npy")
+    for name in ("model.safetensors", "model.tar"):
+        Path(name).write_text("weights")
+        assert (
+            "never replaced" in gpuprep("run", spec, "in", "-o", name, "--overwrite", code=2).stderr
+        )
+
+
+def test_a_tar_takes_any_sizes_and_epochs_and_ends_only_when_whole(spec):
+    save("in/b/tall.jpg", 30, 60)
+    expected = Output({"ops": [{"op": "resize", "size": 15}]}, "in", "--format", "files")
+    run = ["run", spec, "in", "--format", "tar", "-o", "-"]
+    data = gpuprep(*run, "--epochs", 2).stdout
+    with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+        entries = {entry.name: tar.extractfile(entry).read() for entry in tar}
+    assert list(entries) == [
+        f"{epoch:04}-{index:09}.{end}"
+        for epoch in range(2)
+        for index in range(8)
+        for end in ("npy", "cls", "json")
+    ]
+    assert entries["0001-000000007.cls"] == b"1"
+    assert np.array_equal(np.load(io.BytesIO(entries["0001-000000007.npy"])), expected.images[7])
+    assert data.endswith(bytes(1024))
+    Path("in/b/5.jpg").write_text("no")
+    assert not gpuprep(*run, "--on-error", "stop", code=1).stdout.endswith(bytes(1024))

@@ -41,3 +41,15 @@ static inline const char *file_holding(const void *bytes, size_t length) {
         abort();
     return path;
 }
+
+// For a file whose name matters. Targets run in a folder of their own.
+static inline void write_file(const char *path, const void *bytes, size_t length) {
+    unlink(path);
+    FILE *file = checked(fopen(path, "wb"));
+    if (fwrite(bytes, 1, length, file) != length || fclose(file) != 0)
+        abort();
+}
+
+static inline void assert_confined(const char *path) {
+    assert(*path != '/' && strncmp(path, "../", 3) != 0 && !strstr(path, "/../"));
+}

@@ -7,7 +7,7 @@
 
 static bool list(Listing *listing, const uint8_t *bytes, size_t length) {
     Error error = {0};
-    bool listed = listing_build(listing, &(Input){file_holding(bytes, length), true}, 1, &error);
+    bool listed = listing_build(listing, &(Input){file_holding(bytes, length), INPUT_LIST}, 1, NULL, &error);
     assert(listed || (error.usage && *error.text));
     return listed;
 }
@@ -19,8 +19,7 @@ static void check_paths(const uint8_t *bytes, size_t length) {
     for (size_t i = 0; i < count; i++) {
         const char *path = listing_path(&listing, i);
         assert(*path && !strpbrk(path, "\t\r\n"));
-        const char *inside = listing_relative_path(&listing, i, shared);
-        assert(*inside != '/' && strncmp(inside, "../", 3) != 0 && !strstr(inside, "/../"));
+        assert_confined(listing_relative_path(&listing, i, shared));
     }
     listing_free(&listing);
 }

@@ -8,7 +8,9 @@ import io
 import json
 import re
 import sys
+import tarfile
 import tempfile
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -108,12 +110,44 @@ def lists():
     yield b"a.jpg,3\n"
 
 
+def archives():
+    trees = [
+        ["top/a/1.jpg", "top/b/c/2.PNG", "top/._x.jpg", "top/d/"],
+        ["./k.jpg", "./k.cls", "../m.a.jpg"],
+    ]
+    for number, names in enumerate(trees):
+        for kind, mode in [(tarfile.GNU_FORMAT, "w"), (tarfile.PAX_FORMAT, "w:gz")]:
+            with tarfile.open(fileobj=(file := io.BytesIO()), mode=mode, format=kind) as tar:
+                for name in names:
+                    (entry := tarfile.TarInfo(name)).size = 1
+                    tar.addfile(entry, io.BytesIO(b"7"))
+                (link := tarfile.TarInfo(names[0] + ".jpg")).type = tarfile.LNKTYPE
+                link.linkname = names[0]
+                tar.addfile(link)
+            yield file.getvalue()[:6144]
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+            for name in names:
+                archive.writestr(zipfile.ZipInfo(name), b"7" * 20, 8 * number)
+        yield file.getvalue()
+
+
+def notes():
+    yield b"3/8"
+    yield b'cats\r\n"big dogs" \n'
+    yield b"null.npy\0a/../../b.npy\0"
+    recipe = '"format":"files",\n"dtype":"float32",\n"layout":"chw",\n"spec":{},\n"seed":0,\n"epoch":0,\n"view":0,\n'
+    bad = '"bad":[{"index":0,"path":"/dev/null","reason":"x"}]'
+    yield f'{{"generator":"gpuprep",{recipe}{bad}}}'.encode()
+
+
 # For each target: its seeds, and the sources whose short string literals are its words.
 SEEDS = {
     "image": (images, "codecs/*.c"),
     "spec": (specs, "ops/builtin/*.c"),
     "import": (configs, "importers/*.c"),
     "list": (lists, "io/source_list.c"),
+    "archive": (archives, "io/source_archive.c"),
+    "notes": (notes, "io/sidecars.c"),
 }
 
 if __name__ == "__main__":

@@ -32,11 +32,13 @@ exec {PROGRAM} "$@"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GPUPREP", str(folder / "gpuprep"))
         patch.setenv("PYTHONPATH", str(ROOT / "python"))
+        patch.setenv("RAY_TMPDIR", str(folder))
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        # Without this file, Ray asks the clouds' metadata addresses where it is running.
+        patch.setenv("HOME", str(folder))
+        (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
         node = {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
-        cluster = Cluster(
-            True, head_node_args={**node, "include_dashboard": False, "temp_dir": str(folder)}
-        )
+        cluster = Cluster(True, head_node_args={**node, "include_dashboard": False})
         cluster.add_node(**node)
         ray.init(cluster.address)
     yield folder
