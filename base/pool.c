@@ -56,7 +56,8 @@ static void count_bytes(Pool *pool) {
     pool->stats.peak_bytes = MAX(pool->stats.peak_bytes, bytes);
     if (!pool->total || bytes == pool->counted_bytes)
         return;
-    size_t total = pool->total->bytes += bytes - pool->counted_bytes;
+    size_t change = bytes - pool->counted_bytes; // may wrap
+    size_t total = atomic_fetch_add(&pool->total->bytes, change) + change;
     pool->counted_bytes = bytes;
     for (size_t peak = pool->total->peak_bytes;
          peak < total && !atomic_compare_exchange_weak(&pool->total->peak_bytes, &peak, total);) {

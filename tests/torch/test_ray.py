@@ -37,7 +37,10 @@ exec {PROGRAM} "$@"
         # Without this file, Ray asks the clouds' metadata addresses where it is running.
         patch.setenv("HOME", str(folder))
         (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
-        node = {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
+        # These keep it on the loopback address, in its processes and in this one.
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        patch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+        node = {"num_cpus": 1, "object_store_memory": 100 << 20}
         cluster = Cluster(True, head_node_args={**node, "include_dashboard": False})
         cluster.add_node(**node)
         ray.init(cluster.address)
