@@ -21,19 +21,30 @@ struct Pool {
     size_t counted_bytes; // in `total`
 };
 
+// Straight from the kernel: malloc keeps freed aligned blocks, which the limit has stopped
+// counting.
 static bool heap_create(void *owner, Block *block, Error *error) {
     (void)owner;
-    bool is_large = block->size >= HUGE_PAGE;
-    if (posix_memalign((void **)&block->bytes, is_large ? HUGE_PAGE : PAGE, block->size) != 0)
+    size_t slack = block->size >= HUGE_PAGE ? HUGE_PAGE : 0, size = round_up(block->size, PAGE);
+    uint8_t *start =
+        mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
         return FAIL(error, "out of memory for a buffer of %zu bytes", block->size);
-    if (is_large) // far fewer page faults, and far quicker to pin
-        madvise(block->bytes, block->size, MADV_HUGEPAGE);
+    block->bytes = start;
+    if (!slack)
+        return true;
+    size_t skipped = -(uintptr_t)start % HUGE_PAGE;
+    block->bytes += skipped;
+    if (skipped)
+        munmap(start, skipped);
+    munmap(block->bytes + size, slack - skipped);
+    madvise(block->bytes, size, MADV_HUGEPAGE); // far fewer page faults, and far quicker to pin
     return true;
 }
 
 static void heap_destroy(void *owner, Block *block) {
     (void)owner;
-    free(block->bytes);
+    munmap(block->bytes, block->size);
 }
 
 const Allocator HEAP_ALLOCATOR = {heap_create, heap_destroy, NULL};

@@ -59,7 +59,8 @@ def time_rate(
         elapsed = time.perf_counter() - began
         cores = (child_cpu_seconds() - cpu) / elapsed
     print(
-        f"{dtype} into {device or 'NumPy'} {options or ''}: {count / elapsed:,.0f} img/s on {cores:.1f} cores"
+        f"{dtype} into {device or 'NumPy'}, batches of {loader.batch_size}:",
+        f"{count / elapsed:,.0f} img/s on {cores:.1f} cores",
     )
     return count / elapsed
 
@@ -94,7 +95,8 @@ def time_training(photos: list[str], seconds: float) -> None:
             rate = train(fed, steps)
             cores = (child_cpu_seconds() - cpu) * rate / (steps * BATCH)
             print(
-                f"ResNet-50: {rate:,.0f} img/s fed, {alone:,.0f} synthetic: {rate / alone:.1%}, loader on {cores:.2f} cores"
+                f"ResNet-50: {rate:,.0f} img/s fed, {alone:,.0f} synthetic:",
+                f"{rate / alone:.1%}, loader on {cores:.2f} cores",
             )
 
 

@@ -5,6 +5,7 @@
 
 #ifdef WITH_LIBHEIF
 #include <libheif/heif.h>
+#include <malloc.h>
 #include <pthread.h>
 
 // A tile of a grid, or what a crop hides, may reach this far past the picture.
@@ -17,7 +18,12 @@ typedef struct {
     HeifView view;
 } Heif;
 
+// Where damage keeps libde265 from decoding, it leaves whatever its memory held, such as an earlier
+// picture. So from now on, malloc fills what it gives with the complement of this: mid-grey.
+enum { MALLOC_PERTURBATION = 0x7F };
+
 static void start_library(void) {
+    mallopt(M_PERTURB, MALLOC_PERTURBATION);
     heif_init(NULL);
 }
 

@@ -89,6 +89,16 @@ bool image_file_read(ImageFile *file, uint8_t *bytes, Error *error) {
                         : read_at(file->descriptor, 0, bytes, &file->length, error);
 }
 
+size_t image_file_peek(const ImageFile *file, uint8_t *bytes, size_t count) {
+    const Member *member = file->member;
+    if (member && member->kind == MEMBER_DEFLATED)
+        return 0;
+    count = MIN(count, file->length);
+    return read_at(file->descriptor, member ? member->offset : 0, bytes, &count, &(Error){0})
+               ? count
+               : 0;
+}
+
 void image_file_close(ImageFile *file) {
     close(file->descriptor);
 }

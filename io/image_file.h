@@ -22,4 +22,7 @@ bool image_file_open(ImageFile *file, const char *path, const Member *member, Er
 // `bytes` has `file->room`. `file->length` shrinks if the file has.
 bool image_file_read(ImageFile *file, uint8_t *bytes, Error *error);
 
+// Reads the first bytes, and returns how many. That is none if they are compressed or unreadable.
+size_t image_file_peek(const ImageFile *file, uint8_t *bytes, size_t count);
+
 void image_file_close(ImageFile *file);

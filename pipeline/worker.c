@@ -9,6 +9,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define LARGE_FILE (16 * MIB)
+
 // Far less than any OpenCL driver takes for itself.
 #define SMALL_STAGING (16 * MIB)
 
@@ -89,6 +91,23 @@ static const Allocator *allocator_for(Chunk *chunk) {
     return chunk->engine ? &cl_engine_context(chunk->engine)->pinned_memory : &HEAP_ALLOCATOR;
 }
 
+static bool check_pixels(Worker *worker) {
+    Size size = worker->image.size;
+    return rect_area(rect_of(size)) <= worker->job->max_pixels ||
+           FAIL(&worker->error, "%dx%d pixels is over --max-pixels (%" PRIu64 ")", size.width,
+                size.height, worker->job->max_pixels);
+}
+
+// Refuses what it can of a large file without reading it all. Its start need not open as an image.
+static bool check_start(Worker *worker, const ImageFile *file) {
+    uint8_t start[64 * KIB];
+    size_t count = file->length > LARGE_FILE ? image_file_peek(file, start, sizeof start) : 0;
+    if (!count)
+        return true;
+    image_open(&worker->image, start, count, &worker->error);
+    return worker->image.codec && check_pixels(worker);
+}
+
 static Outcome read_file(Worker *worker, Bytes *bytes) {
     const Listing *listing = worker->job->listing;
     size_t index = worker->row->sample.index;
@@ -96,7 +115,8 @@ static Outcome read_file(Worker *worker, Bytes *bytes) {
     if (!image_file_open(&file, listing_file(listing, index), listing_member(listing, index),
                          &worker->error))
         return IS_BAD;
-    Outcome outcome = !ensure_file_room(worker, file.room)                           ? END_PASS
+    Outcome outcome = !check_start(worker, &file)                                    ? IS_BAD
+                      : !ensure_file_room(worker, file.room)                         ? END_PASS
                       : !image_file_read(&file, worker->file->bytes, &worker->error) ? IS_BAD
                                                                                      : GO_ON;
     image_file_close(&file);
@@ -121,9 +141,8 @@ static bool plan_image(Worker *worker) {
     const Job *job = worker->job;
     const Image *image = &worker->image;
     Row *row = worker->row;
-    if (rect_area(rect_of(image->size)) > job->max_pixels)
-        return FAIL(&worker->error, "%dx%d pixels is over --max-pixels (%" PRIu64 ")",
-                    image->size.width, image->size.height, job->max_pixels);
+    if (!check_pixels(worker))
+        return false;
     PixelRules rules = job->spec->rules;
     if (rules.indices && !image->has_indices)
         return FAIL(&worker->error, "mode \"index\" needs a palette or plain grey image");

@@ -9,7 +9,7 @@ import socket
 import subprocess
 import weakref
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -43,7 +43,11 @@ class Attachment:
     """An argument that reaches the child as a file. Messages call it by `name`."""
 
     name: str
-    pieces: Iterable[bytes]
+    entries: list[str]
+    entry_end: bytes
+
+
+Argument = str | Attachment
 
 
 def _stop(process: subprocess.Popen[bytes], owner: int, *files: Any) -> None:
@@ -58,7 +62,7 @@ class Child:
     """Ends when it is closed or forgotten, and when this process does."""
 
     def __init__(
-        self, arguments: Sequence[str | Attachment], folder: str, environment: Mapping[str, str]
+        self, arguments: Sequence[Argument], folder: str, environment: Mapping[str, str]
     ) -> None:
         self.owner = os.getpid()
         self._names: dict[str, str] = {}
@@ -73,7 +77,7 @@ class Child:
             for argument in arguments:
                 if isinstance(argument, Attachment):
                     file = attached.enter_context(memory_file(argument.name))
-                    file.writelines(argument.pieces)
+                    file.writelines(os.fsencode(e) + argument.entry_end for e in argument.entries)
                     file.flush()
                     descriptors.append(file.fileno())
                     self._names[f"/dev/fd/{file.fileno()}"] = argument.name
@@ -125,8 +129,8 @@ class Child:
         code = self._process.wait()
         self._stderr.seek(0)
         said = self._stderr.read().decode(errors="replace").strip()
-        for path, name in self._names.items():
-            said = said.replace(f"{path}:", f"{name}:")
+        for path, name in reversed(self._names.items()):
+            said = said.replace(path, name)
         if code < 0:
             return f"the gpuprep program was killed by signal {-code}. {said}".strip()
         return said.removeprefix("gpuprep: error: ") or f"the gpuprep program exited with {code}"

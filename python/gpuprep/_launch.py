@@ -5,13 +5,14 @@ import operator
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from gpuprep._child import Attachment, Child
+from gpuprep._child import Argument, Attachment, Child
 
 Path = str | bytes | os.PathLike[str]
 Spec = Path | Mapping[str, Any]
+Classes = Path | Iterable[str] | None
 Shard = Literal["auto"] | tuple[int, int] | None
 
 # A launcher may set these after the loader is made.
@@ -55,49 +56,49 @@ def _to_json(value: Any) -> Any:
     raise TypeError(f"a spec cannot hold a {type(value).__name__}")
 
 
-def _terminated(path: str) -> bytes:
-    if "\0" in path:
-        raise ValueError(f"a path cannot hold a NUL: {path!r}")
-    return os.fsencode(path) + b"\0"
+def _describe_spec(spec: Spec) -> Argument:
+    if isinstance(spec, Mapping):
+        return Attachment("spec", [json.dumps(spec, default=_to_json)], b"\n")
+    return os.fsdecode(spec)
 
 
-@dataclass
+def _describe_input(input: Path | Iterable[Path]) -> list[Argument]:
+    """It ends the flags."""
+    if isinstance(input, str | bytes | os.PathLike):
+        return ["--", os.fsdecode(input)]
+    paths = [os.fsdecode(path) for path in input]
+    if any("\0" in path for path in paths):
+        raise ValueError("a path cannot hold a NUL")
+    return ["--paths", Attachment("paths", paths, b"\0"), "--"]
+
+
+def _describe_classes(classes: Classes) -> list[Argument]:
+    if classes is None:
+        return []
+    if isinstance(classes, str | bytes | os.PathLike):
+        return ["--classes", os.fsdecode(classes)]
+    quoted = ['"' + name.replace('"', '""') + '"' for name in classes]
+    return ["--classes", Attachment("classes", quoted, b"\n")]
+
+
 class Launch:
     """Fixed when the loader is made, so that a later child does what the first did."""
 
-    spec: str
-    spec_is_text: bool
-    inputs: str | list[str]
-    flags: list[str]
-    folder: str = field(default_factory=os.getcwd)
-
-    @classmethod
-    def describe(cls, spec: Spec, input: Path | Iterable[Path], **options: object) -> "Launch":
-        flags = []
+    def __init__(
+        self, spec: Spec, input: Path | Iterable[Path], classes: Classes, **options: object
+    ) -> None:
+        self._folder = os.getcwd()
+        self._arguments = _describe_classes(classes)
         for name, value in options.items():
             flag = "--" + name.replace("_", "-")
-            if value is True:
-                flags.append(flag)
-            elif value is not None and value is not False:
-                flags.append(
-                    f"{flag}={os.fsdecode(value) if isinstance(value, bytes | os.PathLike) else value}"
-                )
-        is_one = isinstance(input, str | bytes | os.PathLike)
-        inputs = os.fsdecode(input) if is_one else [os.fsdecode(path) for path in input]  # type: ignore[arg-type, union-attr]
-        if isinstance(spec, Mapping):
-            return cls(json.dumps(spec, default=_to_json), True, inputs, flags)
-        return cls(os.fsdecode(spec), False, inputs, flags)
+            if value is not None and value is not False:
+                self._arguments.append(flag if value is True else f"{flag}={value}")
+        self._arguments += _describe_input(input)
+        self._arguments.insert(self._arguments.index("--") + 1, _describe_spec(spec))
 
     def start(self, rank: Rank) -> Child:
-        spec = Attachment("spec", [self.spec.encode()]) if self.spec_is_text else self.spec
-        arguments: list[str | Attachment] = [*self.flags, f"--shard={rank.shard}"]
-        if isinstance(self.inputs, str):
-            arguments += ["--", spec, self.inputs]
-        else:
-            arguments += ["--paths", Attachment("paths", map(_terminated, self.inputs)), "--", spec]
-        environment = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(LAUNCHER_VARIABLES)
-        }
-        return Child(arguments, self.folder, environment | rank.variables)
+        launcher = _launcher_variables()
+        others = {name: value for name, value in os.environ.items() if name not in launcher}
+        return Child(
+            [f"--shard={rank.shard}", *self._arguments], self._folder, others | rank.variables
+        )

@@ -12,7 +12,7 @@ from gpuprep._batch import Batch
 from gpuprep._child import Message
 from gpuprep._errors import BadImageWarning, DeviceWarning, Error, warn
 from gpuprep._feed import Feed
-from gpuprep._launch import Launch, Path, Rank, Shard, Spec
+from gpuprep._launch import Classes, Launch, Path, Rank, Shard, Spec
 from gpuprep._ring import Ring
 
 STATE_VERSION = 1
@@ -34,7 +34,8 @@ class Loader:
     `spec` is a path or a dict. `input` is a folder, an archive or an image, or a sequence of those,
     and `labels` may give an array with a row for each image. With `device=None` batches are NumPy
     arrays; with "cpu" or "cuda[:N]" they are torch tensors. `shard` is "auto", (i, n) or None.
-    `process_on` is the program's --device, and the other options are its flags of the same names.
+    `classes` is a file or a list of names. `process_on` is the program's --device, and the other
+    options are its flags of the same names.
     """
 
     def __init__(
@@ -50,7 +51,7 @@ class Loader:
         seed: int = 0,
         view: int = 0,
         shard: Shard = "auto",
-        classes: Path | None = None,
+        classes: Classes = None,
         on_error: Literal["report", "skip", "stop"] = "report",
         process_on: str | None = None,
         threads: int | None = None,
@@ -67,11 +68,11 @@ class Loader:
             "shuffle": bool(shuffle),
             "drop_last": bool(drop_last),
         }
-        self._launch = Launch.describe(
+        self._launch = Launch(
             spec,
             input,
+            classes,
             **self._settings,
-            classes=classes,
             on_error=on_error,
             device=process_on,
             threads=threads,
@@ -94,7 +95,8 @@ class Loader:
             self.classes: list[str] = feed.hello["classes"]
             if self._labels is not None and self._labels.shape[:1] != (feed.hello["images"],):
                 raise ValueError(
-                    f"labels needs a row for each of the {feed.hello['images']} images, and has the shape {tuple(self._labels.shape)}"
+                    f"labels needs a row for each of the {feed.hello['images']} images, "
+                    f"and has the shape {tuple(self._labels.shape)}"
                 )
         self._pass_on_notices(feed)
 
@@ -151,7 +153,8 @@ class Loader:
         for name, value in self._what_fixes_batches().items():
             if state[name] != value:
                 raise ValueError(
-                    f"cannot load the state: its {name.replace('_', ' ')} is {state[name]}, and this loader's is {value}"
+                    f"cannot load the state: its {name.replace('_', ' ')} is {state[name]}, "
+                    f"and this loader's is {value}"
                 )
         epoch, batch = operator.index(state["epoch"]), operator.index(state["batch"])
         if not (0 <= batch <= len(self) and 0 <= epoch <= LAST_EPOCH):

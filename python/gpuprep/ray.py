@@ -13,7 +13,7 @@ import pyarrow
 import ray
 from ray.data.block import BlockAccessor, BlockMetadata
 
-from gpuprep._launch import Path, Spec
+from gpuprep._launch import Classes, Path, Spec
 from gpuprep._loader import Loader
 
 BLOCK_BYTES = 32 << 20
@@ -28,7 +28,7 @@ def read_images(
     seed: int = 0,
     epoch: int = 0,
     view: int = 0,
-    classes: Path | None = None,
+    classes: Classes = None,
     on_error: str = "report",
     max_pixels: int | None = None,
     **ray_options: Any,

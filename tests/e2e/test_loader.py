@@ -70,6 +70,16 @@ def test_it_describes_its_listing_and_warns_once_of_a_bad_file(dataset):
     assert loader.bad == output.manifest["bad"]
 
 
+def test_classes_may_be_those_of_another_loader(dataset):
+    os.rename("in/c", 'in/"c" ')
+    classes = shuffled(dataset).classes
+    shutil.rmtree("in/a")
+    ((_, labels),) = gpuprep.Loader(AUGMENT, dataset, classes=classes)
+    assert labels.tolist() == [0] * 7 + [2] * 7
+    with pytest.raises(gpuprep.Error, match=r'"b", which is not in classes$'):
+        gpuprep.Loader(AUGMENT, dataset, classes=classes[:2])
+
+
 def test_set_epoch_and_leaving_early(dataset):
     expected = stream_of(AUGMENT, dataset, *SHUFFLED, "--epochs", 8)
     loader = shuffled(dataset)

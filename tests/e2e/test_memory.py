@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import OPENCL, gpuprep, write_spec
+from harness import OPENCL, Output, gpuprep, write_spec
 from pictures import picture, save
 
 MIB = 2**20
@@ -94,3 +94,28 @@ def test_a_picture_that_outgrows_its_stage_has_all_memory_to_itself(device):
     assert tight.stdout == gpuprep(*run, "--device", "cpu").stdout
     held = json.loads(Path("report").read_text())["peak_memory"]["host_buffers"]
     assert 24_000_000 < held < (28 if device == "cpu" else 44) * MIB
+
+
+@pytest.mark.parametrize(
+    ("start", "size", "reason"),
+    [
+        (b"P6 20000 20000 255 ", 2**31, "over --max-pixels"),
+        (b"a film", 2**31, "not an image"),
+        (b"P6 9 9 255 ", 2**31 + 1, "limit of 2 GiB"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused_without_being_read(start, size, reason):
+    with open("huge.ppm", "wb") as file:
+        file.write(start)
+        file.truncate(size)
+    output = Output(SPEC, save("a.jpg"), "huge.ppm", code=3)
+    assert reason in output.manifest["bad"][0]["reason"]
+    assert output.report["peak_memory"]["host_buffers"] < 8 * MIB
+
+
+@pytest.mark.measures_memory
+def test_buffers_that_are_freed_again_and_again_do_not_pile_up():
+    picture(30, 20).resize((2000, 2000)).save("large.jpg", progressive=True, subsampling=0)
+    files = ([save("small.jpg")] * 150 + ["large.jpg"]) * 6
+    flags = ["--device", "cpu", "--threads", 16, "--memory", "48M", "--format", "raw"]
+    assert run(files, *flags)["peak_memory"]["resident"] < 48 * MIB

@@ -175,7 +175,7 @@ def test_each_shard_writes_its_own_path(dataset):
         ("SLURM_PROCID=0 SLURM_NTASKS=3 RANK=1 WORLD_SIZE=2", [1, 3, 5]),
         ("SLURM_PROCID=0 SLURM_NTASKS=3 SLURM_JOB_NODELIST=n1", [0, 1, 2, 3, 4, 5]),
         (
-            "SLURM_PROCID=1 SLURM_NTASKS=3 SLURM_JOB_NODELIST=n1 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2",
+            "SLURM_PROCID=1 SLURM_NTASKS=3 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2",
             [1, 3, 5],
         ),
     ],

@@ -9,6 +9,11 @@
 
 enum { MAX_PIXELS = 1 << 16 };
 
+// The sanitizer's malloc ignores M_PERTURB, which HEIC relies on, and has this instead.
+const char *__asan_default_options(void) {
+    return "max_malloc_fill_size=16777216";
+}
+
 static void take_rows(void *receiver, const Picture *rows) {
     Picture *picture = receiver;
     Rect region = rows->region;

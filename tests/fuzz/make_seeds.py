@@ -135,7 +135,8 @@ def notes():
     yield b"3/8"
     yield b'cats\r\n"big dogs" \n'
     yield b"null.npy\0a/../../b.npy\0"
-    recipe = '"format":"files",\n"dtype":"float32",\n"layout":"chw",\n"spec":{},\n"seed":0,\n"epoch":0,\n"view":0,\n'
+    recipe = '"format":"files",\n"dtype":"float32",\n"layout":"chw",\n"spec":{},\n'
+    recipe += '"seed":0,\n"epoch":0,\n"view":0,\n'
     bad = '"bad":[{"index":0,"path":"/dev/null","reason":"x"}]'
     yield f'{{"generator":"gpuprep",{recipe}{bad}}}'.encode()
 

@@ -6,7 +6,7 @@ import numpy as np
 import pillow_heif
 import pytest
 
-from harness import THUMBNAIL, Output
+from harness import THUMBNAIL, Output, gpuprep, write_spec
 from pictures import exif_with, picture, save, write_file
 from pillow_reference import check_decoding
 
@@ -39,3 +39,21 @@ def test_a_cut_file_is_bad():
     files = [write_file(f"{length}.heic", data[:length]) for length in (99, 999, len(data) - 1)]
     bad = Output(THUMBNAIL, "good.heic", *files, code=3).manifest["bad"]
     assert ["truncated HEIC" in entry["reason"] for entry in bad] == [True] * len(files)
+
+
+def test_damage_never_shows_what_memory_held():
+    whole = Path(save("whole.heic", 400, 300)).read_bytes()
+    places = range(len(whole) // 4, len(whole), len(whole) // 40)
+    for at in places:
+        Path(f"{at}.heic").write_bytes(whole[:at] + b"\xff" * 9 + whole[at + 9 :])
+    run = [
+        "run",
+        write_spec(THUMBNAIL),
+        *(f"{at}.heic" for at in places),
+        "-o",
+        "-",
+        "--on-error",
+        "skip",
+    ]
+    first, second = (gpuprep(*run, env={"MALLOC_PERTURB_": fill}).stdout for fill in ("1", "99"))
+    assert first == second
