@@ -2,7 +2,7 @@
 # make demo       runs the main job on generated pictures
 # make test       unit tests, and end-to-end tests with Pillow
 # make test-all   those, and the tests that need PyTorch
-# make lint, make sanitize, make dist, make bench PHOTOS=folder, make docs, make clean
+# make lint, make sanitize, make fuzz, make dist, make bench PHOTOS=folder, make docs, make clean
 # Those that run tests, demos or benchmarks first install what they lack, through tools/install.
 
 BUILD ?= build
