@@ -35,6 +35,19 @@ typedef struct {
     Error *error;
 } Decoder;
 
+// Of the whole picture, in which subsampled components take less.
+static size_t coefficient_bytes(const JpegHeader *header) {
+    size_t across = 1, down = 1, blocks = 0;
+    for (int c = 0; c < header->component_count; c++) {
+        const JpegComponent *component = &header->components[c];
+        across = MAX(across, component->across);
+        down = MAX(down, component->down);
+        blocks += (size_t)component->across * component->down;
+    }
+    return divide_up((size_t)header->size.width, DCTSIZE * across) *
+           divide_up((size_t)header->size.height, DCTSIZE * down) * blocks * sizeof(JBLOCK);
+}
+
 static bool read_header(Image *image, Error *error) {
     JpegHeader *header = &image->jpeg;
     if (!jpeg_header_parse(header, image_file(image), error))
@@ -49,8 +62,8 @@ static bool read_header(Image *image, Error *error) {
     bool speeds_up = header->regular && header->scan.length >= SHORTEST_FAST_SCAN;
     image->codec_bytes = speeds_up ? jpeg_entropy_bytes(header) : 0;
     size_t row_bytes = round_up((size_t)header->size.width, 32) * (size_t)header->component_count;
-    size_t coefficient_rows = header->several_scans ? round_up((size_t)header->size.height, 32) : 0;
-    image->decoder_bytes = 64 * KIB + row_bytes * (48 + coefficient_rows * sizeof(JCOEF));
+    image->decoder_bytes =
+        64 * KIB + row_bytes * 48 + (header->several_scans ? coefficient_bytes(header) : 0);
     return true;
 }
 

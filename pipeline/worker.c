@@ -225,8 +225,11 @@ static bool fits_in_batch(Chunk *chunk, const ClImage *image) {
 
 // The device needs the whole picture staged, where the CPU can take it strip by strip.
 static bool suits_device(const Worker *worker, const ClImage *image) {
-    size_t staged = image->staging_bytes + worker->image.length;
-    bool overflows = staged > MAX(worker->job->memory / 2, SMALL_STAGING);
+    const Image *source = &worker->image;
+    size_t decoding =
+        image->decode_on_device ? 0 : image_scratch_bytes(source) + source->decoder_bytes;
+    bool overflows = image->staging_bytes > SMALL_STAGING &&
+                     image->staging_bytes + source->length + decoding > worker->job->memory / 2;
     return cl_engine_can_hold(worker->chunk->engine, image) && !overflows;
 }
 

@@ -42,10 +42,11 @@ def test_a_cut_file_is_bad():
 
 
 def test_damage_never_shows_what_memory_held():
-    whole = Path(save("whole.heic", 400, 300)).read_bytes()
-    places = range(len(whole) // 4, len(whole), len(whole) // 40)
+    """With many small blocks, a flipped bit soon reads as the end of the picture's data."""
+    whole = Path(save("whole.heic", 200, 150, enc_params={"x265:ctu": "16"})).read_bytes()
+    places = range(len(whole) // 8, len(whole), len(whole) // 150)
     for at in places:
-        Path(f"{at}.heic").write_bytes(whole[:at] + b"\xff" * 9 + whole[at + 9 :])
+        Path(f"{at}.heic").write_bytes(whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :])
     run = [
         "run",
         write_spec(THUMBNAIL),
