@@ -144,7 +144,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t length, size_t room, unsig
     return print_spec(spec, bytes, room);
 }
 
-// Adds one of the other spec's ops.
+// Appends one of the other spec's ops.
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t length, const uint8_t *other_bytes,
                                  size_t other_length, uint8_t *out, size_t room, unsigned seed) {
     Random random = random_start((SampleKey){.seed = seed}, 0);
@@ -152,8 +152,7 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t length, const uint
     cJSON *other = cJSON_ParseWithLength((const char *)other_bytes, other_length);
     cJSON *ops = cJSON_GetObjectItem(spec, "ops"), *op = random_op(other, &random);
     if (cJSON_IsArray(ops) && op)
-        cJSON_InsertItemInArray(ops, random_integer(&random, 0, cJSON_GetArraySize(ops)),
-                                cJSON_Duplicate(op, true));
+        cJSON_AddItemToArray(ops, cJSON_Duplicate(op, true));
     cJSON_Delete(other);
     return print_spec(spec, out, room);
 }
