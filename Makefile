@@ -14,7 +14,8 @@ PYTEST := GPUPREP=$(abspath $(BUILD)/gpuprep) $(PYTHON) -m pytest
 # A fused multiply-add would change the last bit of a weight on some processors. Without
 # traps, compilers may vectorise loops that choose between floats.
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -ffp-contract=off -fno-trapping-math -Wall -Wextra
-LIBRARIES := -lcjson -ljpeg -lpng -lwebpdemux -lwebp -ltiff -larchive -lzip -lz -ldeflate -lxxhash \
+ARCHIVE := -larchive
+LIBRARIES := -lcjson -ljpeg -lpng -lwebpdemux -lwebp -ltiff $(ARCHIVE) -lzip -lz -ldeflate -lxxhash \
     -lm -ldl -pthread
 
 # HEIC and AVIF are read if libheif is there. HEIF=no leaves them out.
@@ -39,13 +40,19 @@ LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/kernels.o
 
 all: $(BUILD)/gpuprep
 
-$(BUILD)/gpuprep: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY_OBJECTS)
+$(BUILD)/gpuprep $(BUILD)/movable/gpuprep: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
-$(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES)) $(LIBRARY_OBJECTS)
+$(BUILD)/unit-tests $(BUILD)/movable/unit-tests: $(call objects,$(UNIT_SOURCES)) $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcriterion $(LIBRARIES) -o $@
 
 $(BUILD)/faulty/libOpenCL.so.1: tests/faulty_opencl.c cl/api.h
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) -O1 -shared -fPIC $< -ldl -o $@
+
+$(BUILD)/faulty/faulty_files.so: tests/faulty_files.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) -O1 -shared -fPIC $< -ldl -o $@
 
@@ -74,7 +81,7 @@ $(BUILD)/kernels.o: $(BUILD)/kernels.cl
 
 # Installing comes before building, so these call make again rather than list prerequisites.
 REMAKE := $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
-TEST_PROGRAMS := $(BUILD)/gpuprep $(BUILD)/unit-tests $(BUILD)/faulty/libOpenCL.so.1
+SHIMS := $(BUILD)/faulty/libOpenCL.so.1 $(BUILD)/faulty/faulty_files.so
 
 demo:
 	@tools/install build opencl python
@@ -88,7 +95,7 @@ test:
 	@tools/install build opencl python test
 	+@$(REMAKE) run-tests
 
-run-tests: $(TEST_PROGRAMS)
+run-tests: $(BUILD)/gpuprep $(BUILD)/unit-tests $(SHIMS)
 	$(BUILD)/unit-tests
 	$(PYTEST) tests/e2e $(PYTEST_FLAGS)
 
@@ -105,7 +112,7 @@ sanitize:
 	    BUILD=$(BUILD)/sanitize PYTEST_FLAGS='-m "not measures_memory"' \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
-C_FILES := $(LIBRARY_SOURCES) $(PROGRAM_SOURCES) $(UNIT_SOURCES) tests/faulty_opencl.c
+C_FILES := $(LIBRARY_SOURCES) $(PROGRAM_SOURCES) $(UNIT_SOURCES) $(wildcard tests/*.c tests/fuzz/*.c)
 lint:
 	@tools/install build python test lint
 	+@$(REMAKE) $(BUILD)/kernels.cl
@@ -115,11 +122,13 @@ lint:
 	clang-tidy --quiet bench/nvjpeg_rate.c -- -Wall -Wextra -isystem $(VENV)/lib/python*/site-packages/nvidia/cu[0-9]*/include
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/mypy bench samples
+	$(VENV)/bin/mypy python tools bench samples
 
+# The shared libarchive would bring 35 MB of XML and Unicode libraries that tar does not need.
 dist:
 	@tools/install build python test dist
-	+@$(REMAKE) $(TEST_PROGRAMS)
+	+@$(REMAKE) $(BUILD)/movable/gpuprep $(BUILD)/movable/unit-tests $(SHIMS) \
+	    ARCHIVE='-Wl,--gc-sections -l:libarchive.a -lbz2 -llzma -lzstd -lacl'
 	tools/make-dist $(BUILD) dist
 
 bench:

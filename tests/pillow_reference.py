@@ -11,11 +11,12 @@ PILLOW = 13 if int(PIL.__version__.split(".")[0]) >= 13 else 12
 
 def load(path, mode="rgb", orientation="exif", alpha=(255, 255, 255)):
     image = Image.open(path)
+    image.load()
     if orientation == "exif":
         image = ImageOps.exif_transpose(image)
     if mode == "index":
         return Image.fromarray(np.asarray(image).astype(np.uint8))
-    if image.mode == "I;16":
+    if image.mode.startswith("I"):
         image = Image.fromarray((np.asarray(image) // 256).astype(np.uint8))
     if image.has_transparency_data and alpha != "drop":
         backdrop = Image.new("RGBA", image.size, tuple(alpha))
@@ -222,3 +223,17 @@ def check(spec, files, device, replay=False, tolerance=0, evaluate=evaluate):
         assert np.abs(row.astype(float) - expected).max() <= tolerance, (path, line["ops"])
     assert output.report["processed_on_device"] == (0 if device == "cpu" else len(files))
     return output
+
+
+def check_decoding(files, device="cpu", tolerance=0, evaluate=evaluate, **settings):
+    """Whole pictures, and then random parts of them. Returns the report of the former."""
+    whole = {"input": settings, "ops": [], "output": {"dtype": "uint8"}}
+    report = check(whole, files, device, tolerance=tolerance, evaluate=evaluate).report
+    part = {"op": "random_resized_crop", "size": 24, "scale": [0.02, 0.5], "filter": "nearest"}
+    check({**whole, "ops": [part]}, files * 3, device, True, tolerance, evaluate)
+    return report
+
+
+def evaluate_as(twins):
+    """An `evaluate` for files that Pillow misreads: each has a twin that holds the same picture."""
+    return lambda spec, path, ops: evaluate(spec, twins[path], ops)
