@@ -26,7 +26,7 @@ $(FUZZ_NAMES:%=$(BUILD)/%_fuzz): $(BUILD)/%: $(BUILD)/tests/fuzz/%.o $(LIBRARY_O
 # libFuzzer adds what it finds to the first folder, so a short run always starts from the same files.
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%: $(BUILD)/%_fuzz
 	@rm -rf $(BUILD)/$*/seeds && mkdir -p $(BUILD)/$*/corpus
-	@PYTHONPATH=tests $(PYTHON) tests/fuzz/make_seeds.py $* $(BUILD)/$*
+	@PYTHONPATH=tests:python $(PYTHON) tests/fuzz/make_seeds.py $* $(BUILD)/$*
 	@cd $(BUILD)/$* && UBSAN_OPTIONS=print_stacktrace=1 ../$*_fuzz -dict=words -timeout=60 \
 	    $(if $(SECONDS),-max_total_time=$(SECONDS) corpus,-runs=$(FUZZ_RUNS) -seed=1 -reload=0) seeds \
 	    >log 2>&1 || { grep -v '^#[0-9]' log; echo "The input is in $(BUILD)/$*"; exit 1; }
