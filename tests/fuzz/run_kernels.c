@@ -92,7 +92,7 @@ int main(int argc, char **argv) {
     Spec spec;
     ImageFile file;
     require(argc == 3 || REFUSE(&error, "expected a spec and a JPEG"));
-    require(spec_load(&spec, argv[1], &error) && image_file_open(&file, argv[2], &error));
+    require(spec_load(&spec, argv[1], &error) && image_file_open(&file, argv[2], NULL, &error));
     uint8_t *bytes = allocate_zeroed(file.length, 1);
     require(image_file_read(&file, bytes, &error));
     image_file_close(&file);
