@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+PROGRAM = ROOT / ("build" if (ROOT / "build/gpuprep").exists() else "bin") / "gpuprep"
 SPECS = {
     "eval": "imagenet_eval",
     "train": "imagenet_train",
@@ -97,12 +98,9 @@ def print_table(job: str, ours: dict[str, float], peers: dict[str, float]) -> No
 
 
 def parse_arguments() -> argparse.Namespace:
-    built = ROOT / "build" / "gpuprep"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="a folder of JPEG or PNG files")
-    parser.add_argument(
-        "--gpuprep", type=Path, default=built if built.exists() else ROOT / "bin/gpuprep"
-    )
+    parser.add_argument("--gpuprep", type=Path, default=PROGRAM)
     parser.add_argument("--seconds", type=float, default=5, help="for each measurement")
     parser.add_argument("--gpu-images", type=int, help="a fixed number of images for the GPU")
     parser.add_argument("--jobs", nargs="+", choices=SPECS, default=list(SPECS))

@@ -1,3 +1,5 @@
+import ctypes
+import os
 from pathlib import Path
 
 import pytest
@@ -56,3 +58,15 @@ def awkward(tmp_path_factory):
         for i, (w, h) in enumerate(sizes)
         for extension in ("jpg", "png")
     ]
+
+
+@pytest.fixture
+def faulty():
+    """The variables that put tests/faulty_opencl.c before the real loader."""
+    ctypes.CDLL("libOpenCL.so.1")
+    mapped = Path("/proc/self/maps").read_text().split()
+    return {
+        "LD_LIBRARY_PATH": f"{PROGRAM.parent / 'faulty'}:{os.environ.get('LD_LIBRARY_PATH', '')}",
+        "FAULTY_REAL_LOADER": next(word for word in mapped if "libOpenCL" in word),
+        "FAULTY_PRETEND_GPU": "" if OPENCL == "gpu" else "1",
+    }

@@ -95,6 +95,20 @@ def test_falling_back_to_the_cpu_is_a_warning(dataset, monkeypatch):
     assert_same_batches(batches, stream_of(AUGMENT, dataset, *FLAGS))
 
 
+def test_the_cpu_takes_over_from_a_gpu_that_fails(dataset, faulty, monkeypatch):
+    for name, value in {
+        **faulty,
+        "FAULTY_PRETEND_GPU": "",
+        "FAULTY_LOST": "event",
+        "FAULTY_AFTER": "9",
+    }.items():
+        monkeypatch.setenv(name, value)
+    loader = on_gpu(dataset)
+    with pytest.warns(gpuprep.DeviceWarning, match="the CPU took over"):
+        batches = [batch for _ in range(30) for batch in loader]
+    assert_same_batches(batches, stream_of(AUGMENT, dataset, *FLAGS, "--epochs", 30))
+
+
 def test_gpu_memory_goes_with_the_last_batch(dataset):
     spec = {"ops": [{"op": "resize", "size": [2000, 2000]}]}
     next(iter(on_gpu(dataset, spec)))

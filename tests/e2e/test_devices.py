@@ -1,6 +1,5 @@
 """Choosing a device, doing without one, and surviving one that fails."""
 
-import ctypes
 import json
 import os
 import subprocess
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import OPENCL, PROGRAM, THUMBNAIL, Output, command, gpuprep, write_spec
+from harness import THUMBNAIL, Output, command, gpuprep, write_spec
 from pictures import save
 
 # A fault of tests/faulty_opencl.c, and what OpenCL then could not do.
@@ -60,18 +59,6 @@ def without_opencl(request):
     hidden = {"OCL_ICD_VENDORS": os.path.abspath("none"), "OCL_ICD_FILENAMES": ""}
     Path("none/libOpenCL.so.1").write_text("not a library" * 100)
     return {**hidden, "LD_LIBRARY_PATH": "none"} if request.param == "library" else hidden
-
-
-@pytest.fixture
-def faulty():
-    """The variables that put tests/faulty_opencl.c before the real loader."""
-    ctypes.CDLL("libOpenCL.so.1")
-    mapped = Path("/proc/self/maps").read_text().split()
-    return {
-        "LD_LIBRARY_PATH": f"{PROGRAM.parent / 'faulty'}:{os.environ.get('LD_LIBRARY_PATH', '')}",
-        "FAULTY_REAL_LOADER": next(word for word in mapped if "libOpenCL" in word),
-        "FAULTY_PRETEND_GPU": "" if OPENCL == "gpu" else "1",
-    }
 
 
 def injecting(fault, good_launches):
