@@ -15,7 +15,7 @@ PYTEST := GPUPREP=$(abspath $(BUILD)/gpuprep) $(PYTHON) -m pytest
 # traps, compilers may vectorise loops that choose between floats.
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -ffp-contract=off -fno-trapping-math -Wall -Wextra
 ARCHIVE := -larchive
-LIBRARIES := -lcjson -ljpeg -lpng -lwebpdemux -lwebp -ltiff $(ARCHIVE) -lzip -lz -ldeflate -lxxhash \
+LIBRARIES = -lcjson -ljpeg -lpng -lwebpdemux -lwebp -ltiff $(ARCHIVE) -lzip -lz -ldeflate -lxxhash \
     -lm -ldl -pthread
 
 # HEIC and AVIF are read if libheif is there. HEIF=no leaves them out.
@@ -44,9 +44,12 @@ $(BUILD)/gpuprep $(BUILD)/movable/gpuprep: $(call objects,$(PROGRAM_SOURCES)) $(
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
-$(BUILD)/unit-tests $(BUILD)/movable/unit-tests: $(call objects,$(UNIT_SOURCES)) $(LIBRARY_OBJECTS)
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcriterion $(LIBRARIES) -o $@
+# As a library, so that the unit tests carry only what they use.
+$(BUILD)/libgpuprep.a: $(LIBRARY_OBJECTS)
+	rm -f $@ && $(AR) rcsT $@ $^
+
+$(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES)) $(BUILD)/libgpuprep.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,--as-needed -lcriterion $(LIBRARIES) -o $@
 
 $(BUILD)/faulty/libOpenCL.so.1: tests/faulty_opencl.c cl/api.h
 	@mkdir -p $(@D)
@@ -125,10 +128,11 @@ lint:
 	$(VENV)/bin/mypy python tools bench samples
 
 # The shared libarchive would bring 35 MB of XML and Unicode libraries that tar does not need.
+$(BUILD)/movable/gpuprep: ARCHIVE := -Wl,--gc-sections -l:libarchive.a -lbz2 -llzma -lzstd -lacl
+
 dist:
 	@tools/install build python test dist
-	+@$(REMAKE) $(BUILD)/movable/gpuprep $(BUILD)/movable/unit-tests $(SHIMS) \
-	    ARCHIVE='-Wl,--gc-sections -l:libarchive.a -lbz2 -llzma -lzstd -lacl'
+	+@$(REMAKE) $(BUILD)/movable/gpuprep $(BUILD)/unit-tests $(SHIMS)
 	tools/make-dist $(BUILD) dist
 
 bench:

@@ -148,8 +148,10 @@ def test_auto_finishes_on_the_cpu_when_the_gpu_fails(growing, faulty, fault, goo
 def test_a_named_device_gets_no_such_help(growing, faulty, fault, good_launches, action):
     variables = {**faulty, **injecting(fault, good_launches)}
     run = ["run", write_spec(THUMBNAIL), *growing, *LITTLE_MEMORY, "--device", "gpu"]
-    assert f"OpenCL could not {action}" in gpuprep(*run, env=variables, code=1).stderr
-    assert os.listdir() == ["spec.json"]
+    said = gpuprep(*run, env=variables, code=1).stderr
+    assert f"OpenCL could not {action}" in said
+    kept = [".out.partial"] if "--resume continues" in said else []  # if it got far enough
+    assert sorted(os.listdir()) == [*kept, "spec.json"]
 
 
 def test_auto_never_waits_for_a_gpu(files, faulty):
