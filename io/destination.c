@@ -257,13 +257,14 @@ static bool finish_files(Destination *destination, Error *error) {
     return !replaces || sync_tree(destination, error);
 }
 
-// The notes go afterwards, so that no moment has neither the output nor the means to resume it.
 static bool become_output(Destination *destination) {
-    if (!destination->folder_is_new || rename(destination->staging, destination->folder) != 0)
+    if (!destination->folder_is_new || path_exists(destination->folder))
         return false;
     unlinkat(destination->lock, JOURNAL_NAME, 0);
     for (size_t note = MAX_PARTS; note < DESTINATION_FILES; note++)
         unlinkat(destination->lock, NOTE_NAMES[note], 0);
+    if (rename(destination->staging, destination->folder) != 0)
+        return false;
     free(destination->staging);
     destination->staging = NULL;
     return true;

@@ -2,7 +2,9 @@
 
 #include "base/util.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define TRACE_MARK ",\"epoch\":"
 
@@ -131,20 +133,25 @@ bool output_publish(Output *output, Error *error) {
     Sink *sink = output->sink;
     size_t example;
     bool lacks_shape = !sink->progress.rows && !sink->format->takes_any_size;
-    return (!lacks_shape ||
-            session_find_example(output->session, &example, &sink->progress.type, error)) &&
-           sink_finish(sink, error) &&
-           (!output->trace || destination_publish(output->trace, error)) &&
-           destination_publish(sink->destination, error);
+    if (lacks_shape &&
+        !session_find_example(output->session, &example, &sink->progress.type, error))
+        return false;
+    bool published = sink_finish(sink, error) &&
+                     (!output->trace || destination_publish(output->trace, error)) &&
+                     destination_publish(sink->destination, error);
+    output->holds_work &= !published;
+    if (!published)
+        error->passing = true; // all rows are there, whatever is in the way
+    return published;
 }
 
 void output_close(Output *output, Error *failure) {
     if (failure && output->holds_work && !failure->passing)
         keep_work(output, false);
     if (failure && output->holds_work) {
-        Error cause = *failure;
-        error_set(failure, "%s; " KEPT_WORK, cause.text,
-                  destination_staging(output->sink->destination));
+        size_t used = strlen(failure->text);
+        snprintf(failure->text + used, sizeof failure->text - used, "; " KEPT_WORK,
+                 destination_staging(output->sink->destination));
     }
     journal_close(output->journal);
     destination_close(output->trace);

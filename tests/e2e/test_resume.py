@@ -114,6 +114,19 @@ def test_a_full_disk_can_be_resumed(run):
     assert contents("to") == expected
 
 
+def test_work_is_kept_when_a_file_gets_in_the_way(run):
+    run = [*run, "-o", "to/x.raw"]
+    expected = unbroken(*run)
+    with held_run(330, *run) as process:
+        Path("to/x.raw").write_text("mine")
+        os.remove("held")
+        assert "choose another name; --resume continues" in process.stderr.read()
+    assert visible(contents("to")) == {"x.raw": b"mine"}
+    os.remove("to/x.raw")
+    assert "before the interruption" in gpuprep(*run, "--resume").stderr
+    assert contents("to") == expected
+
+
 def test_a_change_is_refused_and_costs_nothing(run):
     run = [*run, "-o", "to/out", "--resume"]
     interrupt(signal.SIGKILL, *run)
@@ -166,14 +179,17 @@ def test_a_complete_output_is_left_alone_and_can_be_overwritten(dataset, kind):
 
 
 @pytest.mark.parametrize("kind", ["npy", "array", "safetensors", "files"])
-def test_a_kill_at_each_step_of_replacing_loses_neither_output(dataset, kind):
+@pytest.mark.parametrize("replaces", [False, True])
+def test_a_kill_at_each_step_of_publishing_loses_neither_output(dataset, kind, replaces):
     """The shim kills the program before its Nth rename or removal."""
     run = ["run", write_spec(AUGMENT), *OUTPUTS[kind], "--device", "cpu", "--overwrite"]
     new_inputs = [save("in/new/x/0.jpg"), "in/a/00.jpg"]
     new = unbroken(*run, *new_inputs)
     old = unbroken(*run, "in/a/00.jpg", "in/c/16.jpg", "--seed", 1)
     for step in range(1, 100):
-        gpuprep(*run, "in/a/00.jpg", "in/c/16.jpg", "--seed", 1)
+        shutil.rmtree("to", ignore_errors=True)
+        if replaces:
+            gpuprep(*run, "in/a/00.jpg", "in/c/16.jpg", "--seed", 1)
         env = {**os.environ, **FILE_FAULTS, "KILL_AT_CHANGE": str(step)}
         code = subprocess.run(command(*run, *new_inputs), env=env, capture_output=True).returncode
         left = visible(contents("to"))
