@@ -16,11 +16,6 @@
 static const char *const NOTE_NAMES[] = {
     [NOTE_BAD] = ".gpuprep.bad", [NOTE_ROWS] = ".gpuprep.rows"};
 
-#define EACH_WRITTEN(file, destination)                                                            \
-    for (__auto_type file = (destination)->files; file < (destination)->files + DESTINATION_FILES; \
-         file++)                                                                                   \
-        if (file->written)
-
 // Held while files are created, moved or removed, so that a signal never finds that half done.
 static pthread_mutex_t open_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static Destination *open_destinations;
@@ -39,7 +34,8 @@ static bool open_in_place(Destination *destination, const char *path, Error *err
     file->path = checked(strdup(is_stdout ? "standard output" : path));
     file->writer = (Writer){
         inherited >= 0 ? dup(inherited) : open(path, O_WRONLY | O_CLOEXEC), file->path, {0}, false};
-    file->written = true;
+    file->is_written = true;
+    destination->written = file;
     fcntl(file->writer.descriptor, F_SETPIPE_SZ, (int)MIB); // if it is a pipe: fewer wake-ups
     return file->writer.descriptor >= 0 || writer_fail(&file->writer, error);
 }
@@ -87,7 +83,12 @@ static void name_files(Destination *destination, const DestinationRequest *reque
                              : path_join(destination->staging, part.name);
         destination->files[i] = (File){path, path_join(destination->staging, part.name), part.mark,
                                        !part.absent, .writer = {.descriptor = -1, .name = path}};
-        destination->voucher = is_part ? &destination->files[i] : destination->voucher;
+        File *file = &destination->files[i];
+        destination->voucher = is_part ? file : destination->voucher;
+        if (file->is_written) {
+            file->next_written = destination->written;
+            destination->written = file;
+        }
     }
     free(folder);
 }
@@ -166,7 +167,7 @@ bool destination_start(Destination *destination, const FileLengths *lengths, Err
         path_empty_folder(destination->staging);
     }
     bool started = true;
-    EACH_WRITTEN(file, destination) {
+    for (File *file = destination->written; file; file = file->next_written) {
         off_t length = lengths ? (off_t)lengths->bytes[file - destination->files] : 0;
         if (!length) // truncating to nothing would make ext4 write the file out on closing
             unlink(file->staged_path);
@@ -181,7 +182,7 @@ bool destination_start(Destination *destination, const FileLengths *lengths, Err
 }
 
 Writer *destination_writer(Destination *destination, size_t file) {
-    return destination->files[file].written ? &destination->files[file].writer : NULL;
+    return destination->files[file].is_written ? &destination->files[file].writer : NULL;
 }
 
 bool destination_create_in_tree(const Destination *destination, const char *name, Writer *writer,
@@ -211,7 +212,7 @@ const char *destination_staging(const Destination *destination) {
 
 bool destination_holds(const Destination *destination, const FileLengths *lengths) {
     struct stat status;
-    EACH_WRITTEN(file, destination) {
+    for (File *file = destination->written; file; file = file->next_written) {
         uint64_t wanted = destination->staging ? lengths->bytes[file - destination->files] : 0;
         if (wanted && (stat(file->staged_path, &status) != 0 || (uint64_t)status.st_size < wanted))
             return false;
@@ -228,7 +229,7 @@ bool destination_measure(Destination *destination, bool syncs, FileLengths *leng
     *lengths = (FileLengths){0};
     if (!destination->staging)
         return true;
-    EACH_WRITTEN(file, destination) {
+    for (File *file = destination->written; file; file = file->next_written) {
         Writer *writer = &file->writer;
         if (!writer_flush(writer, error))
             return false;
@@ -249,7 +250,7 @@ void destination_keep(Destination *destination, bool keeps) {
 // An earlier output is given up only for one that would survive a power cut.
 static bool finish_files(Destination *destination, Error *error) {
     bool replaces = destination->staging && path_exists(destination->voucher->path);
-    EACH_WRITTEN(file, destination) {
+    for (File *file = destination->written; file; file = file->next_written) {
         file->writer.syncs = replaces && file <= destination->voucher;
         if (!writer_close(&file->writer, error))
             return false;
@@ -298,7 +299,7 @@ static void remove_staging(const Destination *destination) {
 void destination_close(Destination *destination) {
     if (!destination)
         return;
-    EACH_WRITTEN(file, destination) {
+    for (File *file = destination->written; file; file = file->next_written) {
         writer_discard(&file->writer);
     }
     pthread_mutex_lock(&open_lock);

@@ -18,7 +18,7 @@ static const char CLEARING[] = ".gpuprep.clearing", MOVING[] = ".gpuprep.moving"
 
 bool replace_is_needless(const Destination *destination) {
     for (const File *file = destination->files; file <= destination->voucher; file++)
-        if (file->written && !path_exists(file->path))
+        if (file->is_written && !path_exists(file->path))
             return false;
     char stamp[128] = {0};
     return getxattr(destination->voucher->path, OWNER_ATTRIBUTE, stamp, sizeof stamp - 1) > 0 &&

@@ -5,12 +5,13 @@
 
 #define OWNER_ATTRIBUTE "user.gpuprep"
 
-typedef struct {
+typedef struct File {
     char *path; // NULL for an empty place; a note's is its staged one
     char *staged_path;
     const char *mark;
-    bool written;
+    bool is_written;
     Writer writer;
+    struct File *next_written;
 } File;
 
 struct Destination {
@@ -22,7 +23,7 @@ struct Destination {
     int lock;
     bool overwrite, is_complete, is_kept;
     File files[DESTINATION_FILES];
-    File *voucher;
+    File *voucher, *written;
     Destination *next_open;
 };
 

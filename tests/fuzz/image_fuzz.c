@@ -104,7 +104,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     PixelRules rules = {.background = pixel_of(10, 130, 250)};
     rules.indices = image.has_indices && one_in(&random, 4);
     rules.drop_alpha = one_in(&random, 4);
-    if (rect_area(rect_of(image.size)) <= MAX_PIXELS && image.buffer_bytes + image.decoder_bytes <= 8 * MIB)
+    if (rect_area(rect_of(image.size)) <= MAX_PIXELS &&
+        image.buffer_bytes + image.decoder_bytes <= 8 * MIB)
         compare_paths(image, region, rules);
     return 0;
 }
