@@ -198,8 +198,7 @@ static bool deliver_chunk(const Job *job, Chunk *chunk, RowConsumer consumer, Er
     return true;
 }
 
-// Waits until no other chunk is at work, and frees what they hold. Redoing their rows costs little
-// beside an image that needs this.
+// Waits until no other chunk is at work, and frees what they hold. Their rows are to do again.
 static void clear_the_way(Scheduler *scheduler) {
     const Job *job = scheduler->job;
     scheduler->is_paused = true;
