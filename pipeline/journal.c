@@ -16,6 +16,7 @@ enum { SECTOR = 512 };
 
 struct Journal {
     Writer writer;
+    bool is_timing;
     double quick_at, synced_at;
 };
 
@@ -61,7 +62,6 @@ Journal *journal_open(const char *staging, const char *output, Error *error) {
     journal->writer.name = output;
     journal->writer.descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     free(path);
-    journal->quick_at = journal->synced_at = seconds_now();
     if (journal->writer.descriptor >= 0 || writer_fail(&journal->writer, error))
         return journal;
     journal_close(journal);
@@ -75,8 +75,11 @@ void journal_close(Journal *journal) {
     free(journal);
 }
 
-CheckpointKind journal_due(const Journal *journal) {
+CheckpointKind journal_due(Journal *journal) {
     double now = seconds_now();
+    if (!journal->is_timing)
+        journal->quick_at = journal->synced_at = now;
+    journal->is_timing = true;
     return now > journal->synced_at + SYNCED_SECONDS ? CHECKPOINT_SYNCED
            : now > journal->quick_at + QUICK_SECONDS ? CHECKPOINT_QUICK
                                                      : CHECKPOINT_NONE;

@@ -28,6 +28,7 @@ bool journal_read(const char *staging, Checkpoint *checkpoint);
 Journal *journal_open(const char *staging, const char *output, Error *error);
 void journal_close(Journal *journal); // accepts NULL
 
-CheckpointKind journal_due(const Journal *journal);
+// Its clock starts at the first call, so that waiting for a device does not count as work.
+CheckpointKind journal_due(Journal *journal);
 bool journal_write(Journal *journal, CheckpointKind kind, const Checkpoint *checkpoint,
                    Error *error);
