@@ -51,13 +51,12 @@ $(BUILD)/libgpuprep.a: $(LIBRARY_OBJECTS)
 $(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES)) $(BUILD)/libgpuprep.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,--as-needed -lcriterion $(LIBRARIES) -o $@
 
+SHIMS := $(BUILD)/faulty/libOpenCL.so.1 $(BUILD)/faulty/faulty_files.so
 $(BUILD)/faulty/libOpenCL.so.1: tests/faulty_opencl.c cl/api.h
-	@mkdir -p $(@D)
-	$(CC) $(PROJECT_FLAGS) -O1 -shared -fPIC $< -ldl -o $@
-
 $(BUILD)/faulty/faulty_files.so: tests/faulty_files.c
+$(SHIMS):
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_FLAGS) -O1 -shared -fPIC $< -ldl -o $@
+	$(CC) $(PROJECT_FLAGS) -O1 -shared -fPIC $(filter %.c,$^) -ldl -o $@
 
 $(BUILD)/%.o: %.c Makefile | $(BUILD)/headers-found
 	@mkdir -p $(@D)
@@ -84,7 +83,6 @@ $(BUILD)/kernels.o: $(BUILD)/kernels.cl
 
 # Installing comes before building, so these call make again rather than list prerequisites.
 REMAKE := $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
-SHIMS := $(BUILD)/faulty/libOpenCL.so.1 $(BUILD)/faulty/faulty_files.so
 
 demo:
 	@tools/install build opencl python

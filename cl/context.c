@@ -21,18 +21,18 @@ static void destroy_on_device(void *context, Block *block) {
     opencl.ReleaseMemObject(block->handle);
 }
 
-// Ahead of pinning, which would take the page faults inside the driver's lock.
-static void fault_in(void *bytes, size_t count) {
-    madvise(bytes, count, MADV_POPULATE_WRITE);
-}
-
 // A buffer that wraps our own memory makes the driver pin it; no command ever names that buffer.
 // CL_MEM_ALLOC_HOST_PTR copies no faster, and takes far longer to allocate, one thread at a time.
+static bool pin(ClContext *context, Block *block, Error *error) {
+    madvise(block->bytes, block->size,
+            MADV_POPULATE_WRITE); // page faults, outside the driver's lock
+    return create_buffer(context, CL_MEM_USE_HOST_PTR, block, error);
+}
+
 static bool create_pinned(void *context, Block *block, Error *error) {
     if (!HEAP_ALLOCATOR.create(NULL, block, error))
         return false;
-    fault_in(block->bytes, block->size);
-    if (create_buffer(context, CL_MEM_USE_HOST_PTR, block, error))
+    if (pin(context, block, error))
         return true;
     HEAP_ALLOCATOR.destroy(NULL, block);
     return false;
@@ -72,8 +72,8 @@ void cl_context_close(ClContext *context) {
 }
 
 cl_mem cl_context_pin(ClContext *context, void *bytes, size_t count) {
-    fault_in(bytes, count);
-    return opencl.CreateBuffer(context->handle, CL_MEM_USE_HOST_PTR, count, bytes, NULL);
+    Block block = {.bytes = bytes, .size = count};
+    return pin(context, &block, &(Error){0}) ? block.handle : NULL;
 }
 
 // The call is from OpenCL 3.0, which the extension implies and an older loader lacks.

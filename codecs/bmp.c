@@ -102,10 +102,7 @@ static bool parse(Bmp *bmp, const Image *image, Error *error) {
         return read_palette(bmp, image, error);
     if (bmp->compression == BIT_FIELDS)
         return read_masks(bmp, image, error);
-    if (bmp->bits == 16)
-        bmp->format = (SampleFormat){COLOURS_MASKED, .bits = 16, .masks = {0x7C00, 0x3E0, 0x1F}};
-    else
-        bmp->format = (SampleFormat){COLOURS_BGR, .bits = 8, .samples = (int)bmp->bits / 8};
+    bmp->format = samples_bgr(bmp->bits);
     return true;
 }
 

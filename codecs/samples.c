@@ -5,6 +5,12 @@
 
 const SampleFormat RGBA_SAMPLES = {COLOURS_RGB, .bits = 8, .samples = 4, .alpha = ALPHA_STRAIGHT};
 
+SampleFormat samples_bgr(uint32_t pixel_bits) {
+    if (pixel_bits <= 16)
+        return (SampleFormat){COLOURS_MASKED, .bits = 16, .masks = {0x7C00, 0x3E0, 0x1F}};
+    return (SampleFormat){COLOURS_BGR, .bits = 8, .samples = (int)pixel_bits / 8};
+}
+
 void samples_prepare(SampleFormat *format, bool indices) {
     bool grey = format->colours == COLOURS_GREY;
     if (!grey && !indices)

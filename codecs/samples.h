@@ -32,6 +32,9 @@ typedef struct {
 
 extern const SampleFormat RGBA_SAMPLES;
 
+// The true colour of BMP and TGA, without alpha: 5 bits a channel in 16 or fewer, or else a byte.
+SampleFormat samples_bgr(uint32_t pixel_bits);
+
 // Makes the palette of a grey format. With `indices`, palettes give the numbers that Pillow would.
 void samples_prepare(SampleFormat *format, bool indices);
 

@@ -60,10 +60,9 @@ static bool disowns_alpha(Bytes file) {
 
 // Writers disagree on what the spare bit of 16 means, so it is ignored.
 static SampleFormat colour_format(uint32_t bits) {
-    if (bits <= 16)
-        return (SampleFormat){COLOURS_MASKED, .bits = 16, .masks = {0x7C00, 0x3E0, 0x1F}};
-    return (SampleFormat){COLOURS_BGR, .bits = 8, .samples = (int)bits / 8,
-                          .alpha = bits == 32 ? ALPHA_STRAIGHT : ALPHA_NONE};
+    SampleFormat format = samples_bgr(bits);
+    format.alpha = bits == 32 ? ALPHA_STRAIGHT : ALPHA_NONE;
+    return format;
 }
 
 static SampleFormat format_of(const Tga *tga, const Image *image) {

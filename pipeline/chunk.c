@@ -59,12 +59,12 @@ void chunk_unpack(Chunk *chunk, const Job *job, TarReader *reader) {
         if (!member)
             continue;
         const char *path = listing_file(job->listing, row->sample.index);
-        row->unpacked = next;
-        next += member->bytes;
-        if (!tar_read_member(reader, path, member, row->unpacked, &chunk->error)) {
+        row->unpacked = (Bytes){next, member->bytes};
+        if (!tar_read_member(reader, path, member, next, &chunk->error)) {
             error_locate(&chunk->error, "%s", path);
             chunk->fault = FAULT_FATAL;
         }
+        next += member->bytes;
     }
 }
 

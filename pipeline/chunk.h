@@ -21,9 +21,9 @@ typedef struct {
     const char *format;
     Size source_size; // upright, if the spec says so
     TensorType type;
-    uint8_t *unpacked; // its file, if that is in a compressed tar
-    uint8_t *values;   // its place among the chunk's results or in the ring, once it has one
-    Text note;         // why it is bad; or else its ops as JSON, in a traced run
+    Bytes unpacked;  // its file, if that is in a compressed tar
+    uint8_t *values; // its place among the chunk's results or in the ring, once it has one
+    Text note;       // why it is bad; or else its ops as JSON, in a traced run
 } Row;
 
 // Bytes that some rows needed.

@@ -13,7 +13,8 @@
 
 enum { TICK_NANOSECONDS = 200 * 1000 * 1000 };
 
-typedef enum { WANTS_PASS, IN_PASS, LAUNCHED, DELIVERABLE } SlotState;
+// A slot is at work through a pass and the launch that follows it.
+typedef enum { WANTS_PASS, AT_WORK, DELIVERABLE } SlotState;
 
 typedef struct Scheduler Scheduler;
 
@@ -37,7 +38,7 @@ struct Scheduler {
     Slot *slots;
     size_t slot_count, head, tail; // head and tail count chunks, and never wrap
     size_t next_sample, end_sample;
-    size_t slots_wanting_pass, slots_in_pass, slots_on_device;
+    size_t slots_wanting_pass, slots_at_work;
     bool is_unpacking; // some worker is, and it alone may use `reader`
     TarReader reader;
     bool is_paused; // for the head chunk's solitude
@@ -66,6 +67,7 @@ static void settle(Scheduler *scheduler, Slot *slot) {
         scheduler->error.passing |= chunk->fault == FAULT_DEVICE;
     }
     chunk->fault = FAULT_NONE;
+    scheduler->slots_at_work--;
     if (chunk_is_deliverable(chunk))
         slot->state = DELIVERABLE;
     else
@@ -79,7 +81,6 @@ static void on_launch_done(void *owner, const Error *failure) {
     Scheduler *scheduler = slot->scheduler;
     chunk_take_launch(&slot->chunk, scheduler->job, failure);
     pthread_mutex_lock(&scheduler->lock);
-    scheduler->slots_on_device--;
     settle(scheduler, slot);
     pthread_mutex_unlock(&scheduler->lock);
 }
@@ -106,8 +107,8 @@ static Slot *claim_new_chunk(Scheduler *scheduler) {
     chunk->batch.on_done = on_launch_done;
     chunk->batch.owner = slot;
     slot->scheduler = scheduler;
-    slot->state = IN_PASS;
-    scheduler->slots_in_pass++;
+    slot->state = AT_WORK;
+    scheduler->slots_at_work++;
     scheduler->tail++;
     scheduler->next_sample += chunk->count;
     if (chunk->unpacked) {
@@ -131,9 +132,9 @@ static Slot *claim(Scheduler *scheduler) {
     if (scheduler->is_paused && number != scheduler->head)
         return NULL;
     Slot *slot = slot_at(scheduler, number);
-    slot->state = IN_PASS;
+    slot->state = AT_WORK;
     scheduler->slots_wanting_pass--;
-    scheduler->slots_in_pass++;
+    scheduler->slots_at_work++;
     if (!accelerator_engine(scheduler->accelerator))
         slot->chunk.engine = NULL;
     return slot;
@@ -153,15 +154,11 @@ static void *work(void *argument) {
         pthread_mutex_unlock(&scheduler->lock);
         worker_pass(thread->worker, chunk);
         pthread_mutex_lock(&scheduler->lock);
-        scheduler->slots_in_pass--;
         pacing_record(&scheduler->pacing, chunk);
-        if (chunk->batch.image_count) {
-            slot->state = LAUNCHED;
-            scheduler->slots_on_device++;
+        if (chunk->batch.image_count)
             cl_engine_submit(chunk->engine, &chunk->batch);
-        } else {
+        else
             settle(scheduler, slot);
-        }
     }
     pthread_mutex_unlock(&scheduler->lock);
     return NULL;
@@ -202,7 +199,7 @@ static bool deliver_chunk(const Job *job, Chunk *chunk, RowConsumer consumer, Er
 static void clear_the_way(Scheduler *scheduler) {
     const Job *job = scheduler->job;
     scheduler->is_paused = true;
-    while (scheduler->slots_in_pass || scheduler->slots_on_device)
+    while (scheduler->slots_at_work)
         pthread_cond_wait(&scheduler->chunk_settled, &scheduler->lock);
     for (size_t number = scheduler->head + 1; number < scheduler->tail; number++) {
         Slot *slot = slot_at(scheduler, number);
@@ -308,7 +305,7 @@ bool scheduler_run(const Job *job, Accelerator *accelerator, RowConsumer consume
         worker_destroy(threads[i].worker);
     }
     pthread_mutex_lock(&scheduler.lock);
-    while (scheduler.slots_on_device)
+    while (scheduler.slots_at_work)
         pthread_cond_wait(&scheduler.chunk_settled, &scheduler.lock);
     pthread_mutex_unlock(&scheduler.lock);
     if (engine)

@@ -127,13 +127,10 @@ static Outcome read_file(Worker *worker, Bytes *bytes) {
 }
 
 static Outcome read_image(Worker *worker) {
-    const Row *row = worker->row;
-    Bytes bytes = {row->unpacked, 0};
-    Outcome outcome = row->unpacked ? GO_ON : read_file(worker, &bytes);
+    Bytes bytes = worker->row->unpacked;
+    Outcome outcome = bytes.data ? GO_ON : read_file(worker, &bytes);
     if (outcome != GO_ON)
         return outcome;
-    if (row->unpacked)
-        bytes.length = listing_member(worker->job->listing, row->sample.index)->bytes;
     return image_open(&worker->image, bytes.data, bytes.length, &worker->error) ? GO_ON : IS_BAD;
 }
 

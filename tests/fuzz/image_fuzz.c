@@ -3,6 +3,7 @@
 #include "codecs/jpeg_entropy.h"
 #include "codecs/png_header.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/regions.h"
 
 #include <libdeflate.h>
 #include <sanitizer/asan_interface.h>
@@ -81,16 +82,6 @@ static void stage_for_device(const JpegHeader *header, Rect region) {
     free(staging);
 }
 
-static Rect random_region(Size size, Random *random) {
-    if (one_in(random, 3))
-        return rect_of(size);
-    Rect region = {.x = random_integer(random, 0, size.width - 1)};
-    region.y = random_integer(random, 0, size.height - 1);
-    region.width = random_integer(random, 1, size.width - region.x);
-    region.height = random_integer(random, 1, size.height - region.y);
-    return region;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     Image image;
     if (!image_open(&image, bytes, length, &(Error){0}))
@@ -99,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     assert(image.size.height >= 1 && image.size.height <= IMAGE_MAX_SIDE);
     assert(image.orientation >= 1 && image.orientation <= 8);
     Random random = random_from(bytes, length);
-    Rect region = random_region(image.size, &random);
+    Rect region = random_region(image.size, 3, &random);
     stage_for_device(&image.jpeg, region);
     PixelRules rules = {.background = pixel_of(10, 130, 250)};
     rules.indices = image.has_indices && one_in(&random, 4);

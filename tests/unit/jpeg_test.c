@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "codecs/jpeg_scan.h"
 #include "pipeline/optimize.h"
+#include "tests/regions.h"
 #include "tests/unit/support.h"
 
 #include <stdio.h>
@@ -65,16 +66,6 @@ static File encode(Size size, Random *random) {
     return file;
 }
 
-static Rect random_region(Size size, Random *random) {
-    if (!random_integer(random, 0, 3))
-        return rect_of(size);
-    Rect region = {.x = random_integer(random, 0, size.width - 1)};
-    region.y = random_integer(random, 0, size.height - 1);
-    region.width = random_integer(random, 1, size.width - region.x);
-    region.height = random_integer(random, 1, size.height - region.y);
-    return region;
-}
-
 static const Plan *plan_region(Size size, Rect region) {
     static Plan plan;
     static Step store;
@@ -134,7 +125,7 @@ Test(jpeg, every_sampling_and_restart_interval_decodes_on_the_device) {
         File file = encode(size, &random);
         Image image;
         cr_assert(image_open(&image, file.bytes, file.length, &(Error){0}));
-        Rect region = random_region(size, &random);
+        Rect region = random_region(size, 4, &random);
         check_region_against_whole(&image, region);
         cr_assert(check_against_libjpeg(engine, &image, region, seed), "declined, seed %zu",
                   (size_t)seed);
@@ -156,7 +147,8 @@ Test(jpeg, damaged_files_are_never_decoded_differently) {
             Image image;
             if (image_open(&image, copy, file.length, &(Error){0}) &&
                 rect_area(rect_of(image.size)) < MIB)
-                ++*(check_against_libjpeg(engine, &image, random_region(image.size, &random), seed)
+                ++*(check_against_libjpeg(engine, &image, random_region(image.size, 4, &random),
+                                          seed)
                         ? &decoded
                         : &declined);
             free(copy);
