@@ -1,4 +1,5 @@
 # make            builds build/gpuprep, and installs nothing
+# make install    the program, its manual page and completion, under PREFIX; also make uninstall
 # make demo       runs the main job on generated pictures
 # make test       unit tests, and end-to-end tests with Pillow
 # make test-all   those, and the tests that need PyTorch
@@ -7,6 +8,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O3 -g
+PREFIX ?= /usr/local
 VENV := build/venv
 PYTHON := $(VENV)/bin/python
 PYTEST := GPUPREP=$(abspath $(BUILD)/gpuprep) $(PYTHON) -m pytest
@@ -35,7 +37,7 @@ KERNEL_SOURCES := base/geometry.h codecs/huffman.h \
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/kernels.o
 
-.PHONY: all demo test test-all run-tests lint sanitize dist bench docs clean
+.PHONY: all install uninstall demo test test-all run-tests lint sanitize dist bench docs clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/gpuprep
@@ -81,6 +83,23 @@ $(BUILD)/kernels.o: $(BUILD)/kernels.cl
 	{ echo 'const char KERNEL_SOURCE[] = {'; od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; \
 	    echo '0};'; } | $(CC) $(CFLAGS) -c -x c - -o $@
 
+$(BUILD)/gpuprep.1: $(BUILD)/gpuprep
+	$< --manual > $@
+
+# Each is SOURCE:PLACE, below PREFIX.
+INSTALLED := $(BUILD)/gpuprep:bin/gpuprep $(BUILD)/gpuprep.1:share/man/man1/gpuprep.1 \
+    cli/shells/gpuprep.bash:share/bash-completion/completions/gpuprep \
+    cli/shells/gpuprep.zsh:share/zsh/site-functions/_gpuprep \
+    cli/shells/gpuprep.fish:share/fish/vendor_completions.d/gpuprep.fish
+
+install: $(BUILD)/gpuprep $(BUILD)/gpuprep.1
+	@for file in $(INSTALLED); do \
+	    install -vD -m 644 "$${file%:*}" "$(DESTDIR)$(PREFIX)/$${file#*:}" || exit; done
+	@chmod 755 "$(DESTDIR)$(PREFIX)/bin/gpuprep"
+
+uninstall:
+	@for file in $(INSTALLED); do rm -vf "$(DESTDIR)$(PREFIX)/$${file#*:}" || exit; done
+
 # Installing comes before building, so these call make again rather than list prerequisites.
 REMAKE := $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
@@ -98,7 +117,7 @@ test:
 
 run-tests: $(BUILD)/gpuprep $(BUILD)/unit-tests $(SHIMS)
 	$(BUILD)/unit-tests
-	$(PYTEST) tests/e2e $(PYTEST_FLAGS)
+	$(PYTEST) tests/e2e tests/install $(PYTEST_FLAGS)
 
 test-all: test
 	@tools/install torch

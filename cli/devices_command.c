@@ -9,6 +9,7 @@
 
 #include <cjson/cJSON.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -150,4 +151,5 @@ const Command DEVICES_COMMAND = {
     "[--json] [--bench]",
     "Lists the CPU and every OpenCL device, and says which one auto takes.",
     {FLAGS},
-    run};
+    run,
+    OPERANDS_NONE};

@@ -35,4 +35,4 @@ const Command EXPLAIN_COMMAND = {"explain",
                                  "SPEC [IMAGE] [OPTION...]",
                                  "Checks a spec, and prints its output shape and fused plan.",
                                  {DRAW_FLAGS},
-                                 run};
+                                 .run = run};

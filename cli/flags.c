@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "base/util.h"
+#include "cli/help.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -12,33 +13,15 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_FLAGS = 48, OPERAND = 1, FIRST_LONG_ONLY = 256 };
+enum { OPERAND = 1, FIRST_LONG_ONLY = 256 };
 
-// The command's tables as one.
-typedef struct {
-    Flag flags[MAX_FLAGS];
-} FlagList;
-
-static FlagList list_flags(const Command *command) {
+FlagList flags_list(const Command *command) {
     FlagList list = {0};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(command->flags); i++)
         for (const Flag *flag = command->flags[i]; flag && flag->name; flag++)
             list.flags[count++] = *flag;
     return list;
-}
-
-void flags_print_help(const Command *command, FILE *stream) {
-    fprintf(stream, "usage: gpuprep %s %s\n\n%s\n\n", command->name, command->operands,
-            command->summary);
-    FlagList list = list_flags(command);
-    for (const Flag *flag = list.flags; flag->name; flag++) {
-        char letter[] = {'-', flag->letter, ',', ' ', '\0'};
-        char *form = format_string("%s--%s %s", flag->letter ? letter : "", flag->name,
-                                   flag->argument ? flag->argument : "");
-        fprintf(stream, "  %-22s %s\n", form, flag->help);
-        free(form);
-    }
 }
 
 static bool read_number(const Flag *flag, const char *text, uint64_t *number, Error *error) {
@@ -86,7 +69,7 @@ static bool set_flag(const Flag *flag, const char *text, void *settings, Error *
 }
 
 static bool refuse_flag(const Command *command, const char *word, Error *error) {
-    FlagList list = list_flags(command);
+    FlagList list = flags_list(command);
     const char *names[MAX_FLAGS] = {0};
     for (size_t i = 0; list.flags[i].name; i++)
         names[i] = list.flags[i].name;
@@ -122,7 +105,7 @@ static bool take(OperandHandler handler, void *settings, const Flag *flag, const
 
 bool flags_parse(const Command *command, int argc, char **argv, void *settings,
                  OperandHandler take_operand, Error *error) {
-    FlagList list = list_flags(command);
+    FlagList list = flags_list(command);
     struct option options[MAX_FLAGS] = {{"help", no_argument, NULL, 'h'}};
     char letters[2 * MAX_FLAGS] = "-:h";
     for (int i = 0; list.flags[i].name; i++) {
@@ -138,7 +121,7 @@ bool flags_parse(const Command *command, int argc, char **argv, void *settings,
         if (code == -1)
             break;
         if (code == 'h') {
-            flags_print_help(command, stdout);
+            help_print_command(command);
             exit(0);
         }
         if (code == ':')

@@ -1,18 +1,26 @@
 #include "base/names.h"
 #include "base/util.h"
-#include "cli/commands.h"
+#include "cli/complete.h"
 #include "cli/console.h"
+#include "cli/help.h"
+#include "cli/manual.h"
 
 #include <errno.h>
 #include <locale.h>
 #include <malloc.h>
+#include <stdio.h>
 #include <string.h>
 
-#define VERSION "0.1.0"
+const Command *const COMMANDS[] = {&RUN_COMMAND,     &PREVIEW_COMMAND, &STATS_COMMAND,
+                                   &EXPLAIN_COMMAND, &IMPORT_COMMAND,  &OPS_COMMAND,
+                                   &DEVICES_COMMAND, &SERVE_COMMAND,   NULL};
 
-static const Command *const COMMANDS[] = {&RUN_COMMAND,     &PREVIEW_COMMAND, &STATS_COMMAND,
-                                          &EXPLAIN_COMMAND, &IMPORT_COMMAND,  &OPS_COMMAND,
-                                          &DEVICES_COMMAND, &SERVE_COMMAND};
+const Flag PROGRAM_FLAGS[] = {
+    {"help", .help = "List the commands."},
+    {"version", .help = "Print the version."},
+    {"manual", .help = "Print the manual page, for `man -l -`."},
+    {0},
+};
 
 bool command_print(const char *text, Error *error) {
     return (fputs(text, stdout) >= 0 && fflush(stdout) == 0 && !ferror(stdout)) ||
@@ -24,28 +32,24 @@ int command_fail(const Error *error) {
     return error->usage ? EXIT_USAGE : EXIT_FAILED;
 }
 
-static void print_overview(FILE *stream) {
-    fputs("gpuprep turns images into training tensors, with Pillow's exact pixels.\n\n"
-          "usage: gpuprep COMMAND [--help]\n\n",
-          stream);
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        fprintf(stream, "  %-9s %.*s\n", COMMANDS[i]->name,
-                (int)strcspn(COMMANDS[i]->summary, "\n"), COMMANDS[i]->summary);
-    fputs("\nexample: gpuprep run pipeline.json images/ -o out\n", stream);
-}
-
 static int dispatch(int argc, char **argv) {
     bool wants_help = names_find((const char *[]){"help", "--help", "-h", NULL}, argv[0]) >= 0;
     if (wants_help && argc == 1) {
-        print_overview(stdout);
+        help_print_overview(stdout);
         return EXIT_DONE;
     }
     if (strcmp(argv[0], "--version") == 0) {
         puts("gpuprep " VERSION);
         return EXIT_DONE;
     }
-    const char *names[COUNT_OF(COMMANDS) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+    if (strcmp(argv[0], "--manual") == 0) {
+        manual_print();
+        return EXIT_DONE;
+    }
+    if (strcmp(argv[0], "--complete") == 0)
+        return complete_print(argc - 1, argv + 1) ? EXIT_DONE : EXIT_FAILED;
+    const char *names[COUNT_OF(COMMANDS)] = {0};
+    for (size_t i = 0; COMMANDS[i]; i++)
         names[i] = COMMANDS[i]->name;
     Error error;
     int position = names_choose(names, argv[wants_help], "command", &error);
@@ -53,7 +57,7 @@ static int dispatch(int argc, char **argv) {
         return command_fail(&error);
     if (!wants_help)
         return COMMANDS[position]->run(argc, argv);
-    flags_print_help(COMMANDS[position], stdout);
+    help_print_command(COMMANDS[position]);
     return EXIT_DONE;
 }
 
@@ -63,7 +67,7 @@ int main(int argc, char **argv) {
     mallopt(M_MMAP_THRESHOLD, (int)MIB);
     mallopt(M_TRIM_THRESHOLD, 2 * (int)MIB);
     if (argc < 2) {
-        print_overview(stderr);
+        help_print_overview(stderr);
         return EXIT_USAGE;
     }
     int code = dispatch(argc - 1, argv + 1);

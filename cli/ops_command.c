@@ -3,6 +3,8 @@
 #include "pipeline/params.h"
 #include "pipeline/spec.h"
 
+#include <stdio.h>
+
 typedef struct {
     bool markdown;
     const OpType *only;
@@ -80,8 +82,6 @@ static int run(int argc, char **argv) {
     return EXIT_DONE;
 }
 
-const Command OPS_COMMAND = {"ops",
-                             "[NAME] [--markdown]",
-                             "Describes the ops and settings that a spec may hold.",
-                             {FLAGS},
-                             run};
+const Command OPS_COMMAND = {
+    "ops", "[NAME] [--markdown]", "Describes the ops and settings that a spec may hold.", {FLAGS},
+    run,   OPERANDS_OP_NAMES};

@@ -10,7 +10,7 @@ typedef struct {
 } Settings;
 
 static const Flag FLAGS[] = {
-    {"output", "FILE", "The sheet; it replaces an earlier one (default: preview.png).", FLAG_TEXT,
+    {"output", "FILE", "The sheet; it replaces an earlier one (default: preview.png).", FLAG_PATH,
      'o', .offset = offsetof(Settings, preview.path)},
     {"images", "N", "How many, spread evenly over the inputs (default: 8).", FLAG_NUMBER,
      .offset = offsetof(Settings, preview.images), 1, 200},
@@ -38,4 +38,4 @@ const Command PREVIEW_COMMAND = {
     "SPEC INPUT... [OPTION...]",
     "Draws a sheet of originals beside what the spec makes of them.\nNormalization is undone.",
     {FLAGS, DRAW_FLAGS, IMAGE_FLAGS},
-    run};
+    .run = run};

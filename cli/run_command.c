@@ -17,10 +17,10 @@ typedef struct {
 #define ORDER(field) .offset = offsetof(Settings, common.options.order.field)
 
 static const Flag FLAGS[] = {
-    {"output", "PATH", "Where to write; - is standard output (default: out).", FLAG_TEXT, 'o',
+    {"output", "PATH", "Where to write; - is standard output (default: out).", FLAG_PATH, 'o',
      OUTPUT(path)},
-    {"format", "F", "npy, safetensors, tar, stream, raw, files or png (default: from the output).",
-     FLAG_TEXT, OUTPUT(format)},
+    {"format", "F", "The kind of output (default: from its path).", FLAG_TEXT, OUTPUT(format),
+     .choices = WORDS("npy", "safetensors", "tar", "stream", "raw", "files", "png")},
     {"overwrite", NULL, "Replace an earlier gpuprep output, once the new one is whole.",
      FLAG_SWITCH, OUTPUT(overwrite)},
     {"resume", NULL, "Continue an interrupted output.", FLAG_SWITCH, OUTPUT(resume)},
@@ -30,9 +30,9 @@ static const Flag FLAGS[] = {
      ORDER(epochs), 1, INT32_MAX},
     {"start-batch", "K", "Start the first epoch at this batch (default: 0).", FLAG_NUMBER,
      ORDER(start_batch), 0, INT32_MAX},
-    {"trace", "FILE", "Write each row's deterministic ops as JSON Lines.", FLAG_TEXT,
+    {"trace", "FILE", "Write each row's deterministic ops as JSON Lines.", FLAG_PATH,
      OUTPUT(trace)},
-    {"report", "FILE", "Write counts, times and memory use as JSON.", FLAG_TEXT, OUTPUT(report)},
+    {"report", "FILE", "Write counts, times and memory use as JSON.", FLAG_PATH, OUTPUT(report)},
     {0},
 };
 
@@ -96,7 +96,6 @@ const Command RUN_COMMAND = {
     "run",
     "SPEC INPUT... [OPTION...]",
     "Writes tensors.\nAn INPUT is an image, a folder, a tar, a zip or --list FILE. Subfolders are "
-    "classes.\n"
-    "Exit codes: 0 done, 1 failed, 2 bad usage or spec, 3 done but some images were bad.",
+    "classes.",
     {FLAGS, ORDER_FLAGS, DRAW_FLAGS, IMAGE_FLAGS},
-    run};
+    .run = run};

@@ -22,4 +22,4 @@ const Command SERVE_COMMAND = {"serve",
                                "SPEC INPUT... [OPTION...]",
                                "Feeds Python's gpuprep.Loader, which starts it by itself.",
                                {FLAGS, ORDER_FLAGS, DRAW_FLAGS, IMAGE_FLAGS},
-                               run};
+                               .run = run};

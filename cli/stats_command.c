@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 static const Flag FLAGS[] = {
-    {"spec", "SPEC", "Measure the pictures after this spec's pixel ops.", FLAG_TEXT,
+    {"spec", "SPEC", "Measure the pictures after this spec's pixel ops.", FLAG_PATH,
      .offset = offsetof(ImageSettings, spec_path)},
     {0},
 };
@@ -30,4 +30,4 @@ const Command STATS_COMMAND = {
     "INPUT... [OPTION...]",
     "Prints a dataset's mean, deviation, sizes, formats and classes as JSON.",
     {FLAGS, DRAW_FLAGS, IMAGE_FLAGS},
-    run};
+    .run = run};
