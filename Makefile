@@ -17,14 +17,16 @@ PYTEST := GPUPREP=$(abspath $(BUILD)/gpuprep) $(PYTHON) -m pytest
 # traps, compilers may vectorise loops that choose between floats.
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -ffp-contract=off -fno-trapping-math -Wall -Wextra
 ARCHIVE := -larchive
-LIBRARIES = -lcjson -ljpeg -lpng -lwebpdemux -lwebp -ltiff $(ARCHIVE) -lzip -lz -ldeflate -lxxhash \
-    -lm -ldl -pthread
+LIBRARIES = -lcjson -ljpeg -lpng -lwebpdemux -lwebp $(ARCHIVE) -lz -ldeflate -lxxhash -lm -ldl -pthread
+# These are not linked, since they would slow every start: see base/library.h.
+ON_DEMAND := -ltiff -lzip
 
 # HEIC and AVIF are read if libheif is there. HEIF=no leaves them out.
 HEIF ?= $(shell $(CC) $(CPPFLAGS) -include libheif/heif.h -E -x c /dev/null >/dev/null 2>&1 && echo yes)
 ifeq ($(HEIF),yes)
 PROJECT_FLAGS += -DWITH_LIBHEIF
-LIBRARIES += -lheif
+ON_DEMAND += -lheif
+LIBRARIES += -Wl,--export-dynamic-symbol=dav1d_open,--export-dynamic-symbol=dav1d_send_data
 endif
 
 MODULES := base codecs ops ops/builtin fallback cl io pipeline importers
@@ -35,7 +37,7 @@ KERNEL_SOURCES := base/geometry.h codecs/huffman.h \
     $(patsubst %,ops/arithmetic/%.h,numbers colour point neighbours store measure) cl/tasks.h \
     $(patsubst %,cl/kernels/%.cl,common huffman jpeg_index jpeg_blocks jpeg_colour steps measure store)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
-LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/kernels.o
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/kernels.o $(BUILD)/sonames.o
 
 .PHONY: all install uninstall demo test test-all run-tests lint sanitize dist bench docs clean
 .DELETE_ON_ERROR:
@@ -82,6 +84,14 @@ $(BUILD)/kernels.cl: $(KERNEL_SOURCES) | $(BUILD)/headers-found
 $(BUILD)/kernels.o: $(BUILD)/kernels.cl
 	{ echo 'const char KERNEL_SOURCE[] = {'; od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; \
 	    echo '0};'; } | $(CC) $(CFLAGS) -c -x c - -o $@
+
+# An empty library that needs those opened on demand, so that the linker gives their file names.
+$(BUILD)/on-demand.so: Makefile | $(BUILD)/headers-found
+	$(CC) $(LDFLAGS) -shared -nostdlib -Wl,--no-as-needed $(ON_DEMAND) -o $@
+
+$(BUILD)/sonames.o: $(BUILD)/on-demand.so
+	objdump -p $< | sed -nE 's/ *NEEDED *((lib[a-z]+)[.].*)/const char \2_SONAME[] = "\1";/p' \
+	    | $(CC) $(CFLAGS) -c -x c - -o $@
 
 $(BUILD)/gpuprep.1: $(BUILD)/gpuprep
 	$< --manual > $@

@@ -1,4 +1,5 @@
 // The primary picture of a HEIC or AVIF file, through libheif if the build has it.
+#include "base/library.h"
 #include "base/util.h"
 #include "codecs/heif_boxes.h"
 #include "codecs/rows.h"
@@ -7,6 +8,22 @@
 #include <libheif/heif.h>
 #include <malloc.h>
 #include <pthread.h>
+
+// clang-format off
+#define LIBHEIF_FUNCTIONS(X) \
+    X(heif_context_alloc) X(heif_context_free) X(heif_context_get_image_handle) \
+    X(heif_context_get_primary_image_ID) X(heif_context_read_from_memory_without_copy) \
+    X(heif_context_set_max_decoding_threads) X(heif_context_set_maximum_image_size_limit) \
+    X(heif_decode_image) X(heif_decoding_options_alloc) X(heif_decoding_options_free) \
+    X(heif_image_get_height) X(heif_image_get_plane_readonly) X(heif_image_get_width) \
+    X(heif_image_handle_get_ispe_height) X(heif_image_handle_get_ispe_width) \
+    X(heif_image_handle_get_luma_bits_per_pixel) X(heif_image_handle_has_alpha_channel) \
+    X(heif_image_handle_is_premultiplied_alpha) X(heif_image_handle_release) \
+    X(heif_image_release) X(heif_init)
+// clang-format on
+
+DECLARE_LIBRARY(libheif, LIBHEIF_FUNCTIONS);
+DEFINE_LIBRARY(libheif, LIBHEIF_FUNCTIONS);
 
 // A tile of a grid, or what a crop hides, may reach this far past the picture.
 enum { SIDE_SLACK = 1024 };
@@ -24,7 +41,7 @@ enum { MALLOC_PERTURBATION = 0x7F };
 
 static void start_library(void) {
     mallopt(M_PERTURB, MALLOC_PERTURBATION);
-    heif_init(NULL);
+    libheif.heif_init(NULL);
 }
 
 static bool succeeded(struct heif_error result, const Image *image, Error *error) {
@@ -38,26 +55,27 @@ static bool succeeded(struct heif_error result, const Image *image, Error *error
 static bool open_primary(Heif *heif, Bytes file, const Image *image, Error *error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_library);
-    struct heif_context *context = checked(heif_context_alloc());
+    struct heif_context *context = checked(libheif.heif_context_alloc());
     *heif = (Heif){.context = context};
-    heif_context_set_max_decoding_threads(context, 0);
+    libheif.heif_context_set_max_decoding_threads(context, 0);
     heif_item_id item;
-    if (!succeeded(
-            heif_context_read_from_memory_without_copy(context, file.data, file.length, NULL),
-            image, error) ||
-        !succeeded(heif_context_get_primary_image_ID(context, &item), image, error) ||
-        !succeeded(heif_context_get_image_handle(context, item, &heif->handle), image, error))
+    if (!succeeded(libheif.heif_context_read_from_memory_without_copy(context, file.data,
+                                                                      file.length, NULL),
+                   image, error) ||
+        !succeeded(libheif.heif_context_get_primary_image_ID(context, &item), image, error) ||
+        !succeeded(libheif.heif_context_get_image_handle(context, item, &heif->handle), image,
+                   error))
         return false;
-    heif->coded = (Size){heif_image_handle_get_ispe_width(heif->handle),
-                         heif_image_handle_get_ispe_height(heif->handle)};
+    heif->coded = (Size){libheif.heif_image_handle_get_ispe_width(heif->handle),
+                         libheif.heif_image_handle_get_ispe_height(heif->handle)};
     heif->view = heif_read_view(image_file(image), item, heif->coded);
     return true;
 }
 
 static void close_primary(Heif *heif) {
     if (heif->handle)
-        heif_image_handle_release(heif->handle);
-    heif_context_free(heif->context);
+        libheif.heif_image_handle_release(heif->handle);
+    libheif.heif_context_free(heif->context);
 }
 
 // libheif holds the picture twice as it converts colours, beside the decoder's own copies.
@@ -79,8 +97,8 @@ static bool describe(Image *image, const Heif *heif, Error *error) {
                     image->codec->name, crop.width, crop.height, coded.width, coded.height);
     image->orientation = heif->view.orientation;
     image->always_turned = image->codec == &HEIC_CODEC;
-    image->has_alpha = heif_image_handle_has_alpha_channel(heif->handle);
-    image->has_16_bits = heif_image_handle_get_luma_bits_per_pixel(heif->handle) > 8;
+    image->has_alpha = libheif.heif_image_handle_has_alpha_channel(heif->handle);
+    image->has_16_bits = libheif.heif_image_handle_get_luma_bits_per_pixel(heif->handle) > 8;
     image->buffer_bytes = image->has_alpha ? image->length : 0;
     image->decoder_bytes = measure_decoder(image, coded);
     return true;
@@ -89,6 +107,8 @@ static bool describe(Image *image, const Heif *heif, Error *error) {
 static bool read_header(Image *image, Error *error) {
     if (heif_is_cut(image_file(image)))
         return FAIL_CUT_PIXELS(error, image);
+    if (!libheif_open(error))
+        return false;
     Heif heif;
     bool described =
         open_primary(&heif, image_file(image), image, error) && describe(image, &heif, error);
@@ -99,15 +119,18 @@ static bool read_header(Image *image, Error *error) {
 static bool write_rows(const struct heif_image *picture, const Heif *heif, const Image *image,
                        const DecodeRequest *request, Error *error) {
     int pitch;
-    const uint8_t *start = heif_image_get_plane_readonly(picture, heif_channel_interleaved, &pitch);
-    if (!start || heif_image_get_width(picture, heif_channel_interleaved) != heif->coded.width ||
-        heif_image_get_height(picture, heif_channel_interleaved) != heif->coded.height)
+    const uint8_t *start =
+        libheif.heif_image_get_plane_readonly(picture, heif_channel_interleaved, &pitch);
+    if (!start ||
+        libheif.heif_image_get_width(picture, heif_channel_interleaved) != heif->coded.width ||
+        libheif.heif_image_get_height(picture, heif_channel_interleaved) != heif->coded.height)
         return FAIL(error, "damaged %s: its picture is not of the size that its header says",
                     image->codec->name);
     SampleFormat format = {COLOURS_RGB, .bits = 8, .samples = 3 + image->has_alpha};
     if (image->has_alpha)
-        format.alpha = heif_image_handle_is_premultiplied_alpha(heif->handle) ? ALPHA_PREMULTIPLIED
-                                                                              : ALPHA_STRAIGHT;
+        format.alpha = libheif.heif_image_handle_is_premultiplied_alpha(heif->handle)
+                           ? ALPHA_PREMULTIPLIED
+                           : ALPHA_STRAIGHT;
     Rect crop = heif->view.crop;
     start += (size_t)crop.y * (size_t)pitch + (size_t)crop.x * (size_t)format.samples;
     return rows_write_raster((Raster){start, (size_t)pitch, false}, &format, image, request, error);
@@ -115,21 +138,21 @@ static bool write_rows(const struct heif_image *picture, const Heif *heif, const
 
 static bool decode_primary(const Heif *heif, const Image *image, const DecodeRequest *request,
                            Error *error) {
-    heif_context_set_maximum_image_size_limit(
+    libheif.heif_context_set_maximum_image_size_limit(
         heif->context, MAX(heif->coded.width, heif->coded.height) + SIDE_SLACK);
-    struct heif_decoding_options *options = checked(heif_decoding_options_alloc());
+    struct heif_decoding_options *options = checked(libheif.heif_decoding_options_alloc());
     options->convert_hdr_to_8bit = true;
     options->ignore_transformations = true;
     enum heif_chroma layout =
         image->has_alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB;
     struct heif_image *picture = NULL;
     struct heif_error result =
-        heif_decode_image(heif->handle, &picture, heif_colorspace_RGB, layout, options);
+        libheif.heif_decode_image(heif->handle, &picture, heif_colorspace_RGB, layout, options);
     bool decoded =
         succeeded(result, image, error) && write_rows(picture, heif, image, request, error);
     if (picture)
-        heif_image_release(picture);
-    heif_decoding_options_free(options);
+        libheif.heif_image_release(picture);
+    libheif.heif_decoding_options_free(options);
     return decoded;
 }
 

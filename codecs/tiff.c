@@ -6,11 +6,11 @@
 
 static int read_orientation(TIFF *tiff) {
     uint16_t orientation;
-    if (TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation))
+    if (libtiff.TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation))
         return orientation;
     uint32_t length = 0;
     const uint8_t *xmp = NULL;
-    TIFFGetField(tiff, TIFFTAG_XMLPACKET, &length, &xmp);
+    libtiff.TIFFGetField(tiff, TIFFTAG_XMLPACKET, &length, &xmp);
     return orientation_read((Bytes){0}, (Bytes){xmp, length});
 }
 
@@ -23,10 +23,12 @@ static bool decodes_in_place(uint16_t compression) {
 
 // Looks at every block, so that a cut is noticed wherever the region lies.
 static bool measure_decoder(Image *image, TIFF *tiff, const TiffLayout *layout, Error *error) {
-    uint32_t count = layout->is_tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    uint32_t count =
+        layout->is_tiled ? libtiff.TIFFNumberOfTiles(tiff) : libtiff.TIFFNumberOfStrips(tiff);
     uint64_t longest = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t at = TIFFGetStrileOffset(tiff, i), length = TIFFGetStrileByteCount(tiff, i);
+        uint64_t at = libtiff.TIFFGetStrileOffset(tiff, i),
+                 length = libtiff.TIFFGetStrileByteCount(tiff, i);
         if (!length)
             return FAIL(error, "damaged TIFF: a strip or tile is missing");
         if (at > image->length || length > image->length - at)
@@ -34,7 +36,7 @@ static bool measure_decoder(Image *image, TIFF *tiff, const TiffLayout *layout, 
         longest = MAX(longest, length);
     }
     uint16_t fill_order = FILLORDER_MSB2LSB;
-    TIFFGetField(tiff, TIFFTAG_FILLORDER, &fill_order);
+    libtiff.TIFFGetField(tiff, TIFFTAG_FILLORDER, &fill_order);
     bool in_place = decodes_in_place(layout->compression) && !layout->converted;
     image->decoder_bytes =
         256 * KIB + 2 * sizeof(uint64_t) * count + (fill_order == FILLORDER_MSB2LSB ? 0 : longest) +
@@ -44,8 +46,8 @@ static bool measure_decoder(Image *image, TIFF *tiff, const TiffLayout *layout, 
 
 static bool describe(Image *image, const TiffFile *file, Error *error) {
     uint32_t width = 0, height = 0;
-    TIFFGetField(file->tiff, TIFFTAG_IMAGEWIDTH, &width);
-    TIFFGetField(file->tiff, TIFFTAG_IMAGELENGTH, &height);
+    libtiff.TIFFGetField(file->tiff, TIFFTAG_IMAGEWIDTH, &width);
+    libtiff.TIFFGetField(file->tiff, TIFFTAG_IMAGELENGTH, &height);
     TiffLayout layout;
     if (!image_set_size(image, width, height, error) ||
         !tiff_layout_read(&layout, file, image->size, error))
@@ -71,14 +73,14 @@ static bool read_header(Image *image, Error *error) {
 static bool read_converted(TiffFile *file, const TiffLayout *layout, Rect block, uint8_t *out) {
     char reason[1024];
     TIFFRGBAImage converter;
-    if (!TIFFRGBAImageOK(file->tiff, reason) ||
-        !TIFFRGBAImageBegin(&converter, file->tiff, true, reason))
+    if (!libtiff.TIFFRGBAImageOK(file->tiff, reason) ||
+        !libtiff.TIFFRGBAImageBegin(&converter, file->tiff, true, reason))
         return false;
     converter.req_orientation = converter.orientation; // as stored
     converter.row_offset = block.y;
-    bool read = TIFFRGBAImageGet(&converter, (uint32_t *)out, (uint32_t)layout->size.width,
-                                 (uint32_t)block.height);
-    TIFFRGBAImageEnd(&converter);
+    bool read = libtiff.TIFFRGBAImageGet(&converter, (uint32_t *)out, (uint32_t)layout->size.width,
+                                         (uint32_t)block.height);
+    libtiff.TIFFRGBAImageEnd(&converter);
     return read;
 }
 
@@ -91,10 +93,11 @@ static bool read_block(TiffFile *file, const TiffLayout *layout, Rect block, uin
     tmsize_t room = (tmsize_t)layout->block_bytes,
              needed = (tmsize_t)layout->block_pitch * block.height;
     for (uint16_t plane = 0; plane < (uint16_t)layout->planes; plane++, out += room) {
-        tmsize_t made =
-            layout->is_tiled
-                ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, plane), out, room)
-                : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), out, room);
+        tmsize_t made = layout->is_tiled
+                            ? libtiff.TIFFReadEncodedTile(
+                                  tiff, libtiff.TIFFComputeTile(tiff, x, y, 0, plane), out, room)
+                            : libtiff.TIFFReadEncodedStrip(
+                                  tiff, libtiff.TIFFComputeStrip(tiff, y, plane), out, room);
         if (made < needed)
             return false;
     }

@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
+DEFINE_LIBRARY(libtiff, LIBTIFF_FUNCTIONS);
+
 // Before version 4.5, libtiff's handlers belong to the process rather than to a file.
 static _Thread_local TiffFile *current_file;
 
@@ -44,8 +46,8 @@ static void on_warning(const char *module, const char *format, va_list values) {
 }
 
 static void install_handlers(void) {
-    TIFFSetErrorHandler(on_error);
-    TIFFSetWarningHandler(on_warning);
+    libtiff.TIFFSetErrorHandler(on_error);
+    libtiff.TIFFSetWarningHandler(on_warning);
 }
 
 static tmsize_t read_bytes(thandle_t handle, void *out, tmsize_t wanted) {
@@ -92,12 +94,14 @@ static void unmap(thandle_t handle, void *start, toff_t length) {
 static bool try_opening(TiffFile *file, Bytes bytes, const char *mode) {
     *file = (TiffFile){.bytes = bytes};
     current_file = file;
-    file->tiff = TIFFClientOpen("TIFF", mode, file, read_bytes, write_nothing, seek, close_nothing,
-                                measure, map, unmap);
+    file->tiff = libtiff.TIFFClientOpen("TIFF", mode, file, read_bytes, write_nothing, seek,
+                                        close_nothing, measure, map, unmap);
     return file->tiff && !file->has_losses;
 }
 
 bool tiff_file_open(TiffFile *file, Bytes bytes, Error *error) {
+    if (!libtiff_open(error))
+        return false;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_handlers);
     if (try_opening(file, bytes, "r")) {
@@ -114,7 +118,7 @@ bool tiff_file_open(TiffFile *file, Bytes bytes, Error *error) {
 
 void tiff_file_close(TiffFile *file) {
     if (file->tiff)
-        TIFFClose(file->tiff);
+        libtiff.TIFFClose(file->tiff);
     file->tiff = NULL;
     current_file = NULL;
 }

@@ -1,10 +1,22 @@
 // libtiff over bytes in memory, with its messages caught.
 #pragma once
 
-#include "base/error.h"
+#include "base/library.h"
 #include "codecs/bytes.h"
 
 #include <tiffio.h>
+
+// clang-format off
+#define LIBTIFF_FUNCTIONS(X) \
+    X(TIFFClientOpen) X(TIFFClose) X(TIFFComputeStrip) X(TIFFComputeTile) X(TIFFGetField) \
+    X(TIFFGetStrileByteCount) X(TIFFGetStrileOffset) X(TIFFIsCODECConfigured) X(TIFFIsTiled) \
+    X(TIFFNumberOfStrips) X(TIFFNumberOfTiles) X(TIFFRGBAImageBegin) X(TIFFRGBAImageEnd) \
+    X(TIFFRGBAImageGet) X(TIFFRGBAImageOK) X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) \
+    X(TIFFScanlineSize) X(TIFFSetErrorHandler) X(TIFFSetField) X(TIFFSetWarningHandler) \
+    X(TIFFTileRowSize)
+// clang-format on
+
+DECLARE_LIBRARY(libtiff, LIBTIFF_FUNCTIONS);
 
 typedef struct {
     TIFF *tiff;
@@ -16,6 +28,6 @@ typedef struct {
     char complaint[200];    // about that, or else the first error; empty if there is none
 } TiffFile;
 
-// Opens the first page. A thread has one file open at a time, which must not move.
+// Opens libtiff, and the first page. A thread has one file open at a time, which must not move.
 bool tiff_file_open(TiffFile *file, Bytes bytes, Error *error);
 void tiff_file_close(TiffFile *file);

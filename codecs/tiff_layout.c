@@ -7,12 +7,12 @@
 enum { ANY_BAND_BYTES = 64 << 20, BAND_BYTES_PER_PIXEL = 32 };
 
 static uint16_t short_tag(TIFF *tiff, uint32_t tag, uint16_t value) {
-    TIFFGetField(tiff, tag, &value);
+    libtiff.TIFFGetField(tiff, tag, &value);
     return value;
 }
 
 static uint32_t long_tag(TIFF *tiff, uint32_t tag, uint32_t value) {
-    TIFFGetField(tiff, tag, &value);
+    libtiff.TIFFGetField(tiff, tag, &value);
     return value;
 }
 
@@ -22,7 +22,7 @@ static bool check_numbers(TIFF *tiff, uint16_t compression, Error *error) {
         return FAIL(error, "floating-point TIFF is not supported");
     if (kind != SAMPLEFORMAT_UINT && kind != SAMPLEFORMAT_VOID)
         return FAIL(error, "TIFF with signed samples is not supported");
-    if (!TIFFIsCODECConfigured(compression))
+    if (!libtiff.TIFFIsCODECConfigured(compression))
         return FAIL(error, "TIFF with compression %u is not supported", compression);
     return true;
 }
@@ -49,7 +49,7 @@ static bool read_colours(TiffLayout *layout, TIFF *tiff, bool planar, Error *err
     case PHOTOMETRIC_YCBCR:
         format->colours = format->samples == 1 ? COLOURS_GREY : COLOURS_RGB;
         if (format->samples > 1 && layout->compression == COMPRESSION_JPEG && !planar)
-            TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+            libtiff.TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
         else
             layout->converted = format->samples > 1;
         return true;
@@ -66,7 +66,7 @@ static Alpha read_alpha(const TiffFile *file, const SampleFormat *format) {
     if (file->undeclared_extras) // Pillow's guess
         return format->colours == COLOURS_RGB && format->samples == 4 ? ALPHA_STRAIGHT : ALPHA_NONE;
     uint16_t count = 0, *kinds = NULL;
-    if (!TIFFGetField(file->tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds) || !count)
+    if (!libtiff.TIFFGetField(file->tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds) || !count)
         return ALPHA_NONE;
     return *kinds == EXTRASAMPLE_ASSOCALPHA   ? ALPHA_PREMULTIPLIED
            : *kinds == EXTRASAMPLE_UNASSALPHA ? ALPHA_STRAIGHT
@@ -75,7 +75,7 @@ static Alpha read_alpha(const TiffFile *file, const SampleFormat *format) {
 
 static bool read_palette(SampleFormat *format, TIFF *tiff, Error *error) {
     uint16_t *red, *green, *blue;
-    if (!TIFFGetField(tiff, TIFFTAG_COLORMAP, &red, &green, &blue))
+    if (!libtiff.TIFFGetField(tiff, TIFFTAG_COLORMAP, &red, &green, &blue))
         return FAIL(error, "damaged TIFF: its palette is missing");
     for (int i = 0; i < 1 << format->bits; i++)
         format->palette[i] = pixel_of(red[i] >> 8, green[i] >> 8, blue[i] >> 8);
@@ -121,7 +121,7 @@ static bool read_format(TiffLayout *layout, const TiffFile *file, Error *error) 
 static bool read_blocks(TiffLayout *layout, TIFF *tiff, Error *error) {
     Size size = layout->size;
     uint32_t width = (uint32_t)size.width, height = (uint32_t)size.height;
-    layout->is_tiled = TIFFIsTiled(tiff);
+    layout->is_tiled = libtiff.TIFFIsTiled(tiff);
     if (layout->is_tiled) {
         width = long_tag(tiff, TIFFTAG_TILEWIDTH, 0);
         height = long_tag(tiff, TIFFTAG_TILELENGTH, 0);
@@ -144,7 +144,8 @@ static bool read_blocks(TiffLayout *layout, TIFF *tiff, Error *error) {
         return FAIL(error,
                     "TIFF of %dx%d pixels whose tiles or strips need %zu MiB is not supported",
                     size.width, size.height, layout->band_bytes / MIB);
-    tmsize_t pitch = layout->is_tiled ? TIFFTileRowSize(tiff) : TIFFScanlineSize(tiff);
+    tmsize_t pitch =
+        layout->is_tiled ? libtiff.TIFFTileRowSize(tiff) : libtiff.TIFFScanlineSize(tiff);
     if (!layout->converted && (size_t)pitch != layout->block_pitch)
         return FAIL(error, "damaged TIFF: its tags disagree on the length of a row");
     return true;
