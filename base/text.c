@@ -2,7 +2,6 @@
 
 #include "base/util.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,14 +18,18 @@ void text_add(Text *text, const char *string) {
     text_add_bytes(text, string, strlen(string));
 }
 
-void text_printf(Text *text, const char *format, ...) {
+void text_vprintf(Text *text, const char *format, va_list arguments) {
     char *piece = NULL;
-    va_list arguments;
-    va_start(arguments, format);
     int length = vasprintf(&piece, format, arguments);
-    va_end(arguments);
     text_add_bytes(text, checked(length < 0 ? NULL : piece), (size_t)length);
     free(piece);
+}
+
+void text_printf(Text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(text, format, arguments);
+    va_end(arguments);
 }
 
 void text_free(Text *text) {

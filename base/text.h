@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 
 // Zero-initialise to start. `bytes` is NUL-terminated once anything has been added.
@@ -14,6 +15,7 @@ typedef struct {
 void text_add(Text *text, const char *string);
 void text_add_bytes(Text *text, const void *bytes, size_t count);
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2);
+void text_vprintf(Text *text, const char *format, va_list arguments);
 void text_free(Text *text);
 
 // The two below expect a UTF-8 LC_CTYPE.

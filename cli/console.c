@@ -2,10 +2,8 @@
 
 #include "base/util.h"
 
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -21,17 +19,16 @@ static struct {
 } bar;
 
 void console_say(const char *format, ...) {
-    char *message = NULL;
+    Text message = {0}, line = {0};
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&message, format, arguments);
+    text_vprintf(&message, format, arguments);
     va_end(arguments);
-    Text line = {0};
-    text_add_printable(&line, checked(length < 0 ? NULL : message));
+    text_add_printable(&line, message.bytes);
     fprintf(stderr, "%sgpuprep: %s\n", bar.visible ? ERASE_LINE : "", line.bytes);
     bar.visible = false;
     text_free(&line);
-    free(message);
+    text_free(&message);
 }
 
 void text_add_count(Text *text, size_t count) {

@@ -4,6 +4,7 @@
 #include "io/archive.h"
 #include "io/paths.h"
 #include "io/source.h"
+#include "io/text_file.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -200,7 +201,7 @@ static bool read_label(const Contents *archive, const char *key, int64_t *label,
     if (position == NOT_FOUND)
         return true;
     const char *text = string_list_at(&archive->labels, position);
-    text += strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    text += byte_order_mark_length(text);
     size_t length = strlen(text);
     while (length && isspace((unsigned char)text[length - 1]))
         length--;

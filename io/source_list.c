@@ -1,6 +1,5 @@
 // The lists that users write. --list has a path on each line, optionally with a tab and a label,
-// and
-// --classes has a name.
+// and --classes has a name.
 #include "io/paths.h"
 #include "io/source.h"
 #include "io/text_file.h"

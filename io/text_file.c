@@ -15,6 +15,11 @@ typedef struct {
     size_t line_number;
 } Reader;
 
+size_t byte_order_mark_length(const char *text) {
+    static const char MARK[] = "\xEF\xBB\xBF";
+    return strncmp(text, MARK, strlen(MARK)) == 0 ? strlen(MARK) : 0;
+}
+
 // Handles the complete lines in `text`, and returns where the rest starts; NULL on failure.
 static char *handle_lines(Reader *reader, char *text, bool at_end, Error *error) {
     for (;;) {
@@ -24,8 +29,8 @@ static char *handle_lines(Reader *reader, char *text, bool at_end, Error *error)
             return text;
         char *next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
         *end = '\0';
-        if (!reader->line_number && strncmp(text, "\xEF\xBB\xBF", 3) == 0)
-            text += 3;
+        if (!reader->line_number)
+            text += byte_order_mark_length(text);
         if (!reader->handle(reader->context, text, ++reader->line_number, error))
             return NULL;
         text = next;

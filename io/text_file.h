@@ -12,3 +12,6 @@ bool text_file_each_line(const char *path, size_t max_bytes, LineHandler handle,
                          Error *error);
 
 bool text_file_read(const char *path, size_t max_bytes, Text *text, Error *error);
+
+// 0 if `text` does not start with one.
+size_t byte_order_mark_length(const char *text);
