@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FORM_WIDTH = 22 };
+
 const char *const EXIT_MEANINGS[] = {
     [EXIT_DONE] = "done",
     [EXIT_FAILED] = "failed",
@@ -13,10 +15,15 @@ const char *const EXIT_MEANINGS[] = {
     [EXIT_BAD_IMAGES] = "done but some images were bad",
 };
 
-void help_describe_choices(const Flag *flag, Text *text) {
-    text_printf(text, "%s is ", flag->argument);
-    names_describe(flag->choices, text);
-    text_add(text, ".");
+char *help_describe_flag(const Flag *flag, const char *gap) {
+    Text text = {0};
+    text_add(&text, flag->help);
+    if (flag->choices) {
+        text_printf(&text, "%s%s is ", gap, flag->argument);
+        names_describe(flag->choices, &text);
+        text_add(&text, ".");
+    }
+    return text.bytes;
 }
 
 void help_print_overview(FILE *stream) {
@@ -36,14 +43,11 @@ static void print_flag(const Flag *flag) {
     char letter[] = {'-', flag->letter, ',', ' ', '\0'};
     char *form = format_string("%s--%s %s", flag->letter ? letter : "", flag->name,
                                flag->argument ? flag->argument : "");
-    printf("  %-22s %s\n", form, flag->help);
+    char *gap = format_string("\n  %-*s ", FORM_WIDTH, ""), *help = help_describe_flag(flag, gap);
+    printf("  %-*s %s\n", FORM_WIDTH, form, help);
+    free(help);
+    free(gap);
     free(form);
-    if (!flag->choices)
-        return;
-    Text choices = {0};
-    help_describe_choices(flag, &choices);
-    printf("  %-22s %s\n", "", choices.bytes);
-    text_free(&choices);
 }
 
 void help_print_command(const Command *command) {

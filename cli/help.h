@@ -1,7 +1,6 @@
 // What --help prints, and the parts of it that the manual page and completion repeat.
 #pragma once
 
-#include "base/text.h"
 #include "cli/commands.h"
 
 #include <stdio.h>
@@ -14,8 +13,8 @@ extern const char *const EXIT_MEANINGS[EXIT_CODE_COUNT];
 // The first line of a command's summary, for "%.*s".
 #define FIRST_LINE(summary) (int)strcspn(summary, "\n"), summary
 
-// Adds a line such as "P is report, skip or stop." for a flag that has choices.
-void help_describe_choices(const Flag *flag, Text *text);
+// Its help and then, after `gap`, any choices, as in "P is report, skip or stop." Free it.
+char *help_describe_flag(const Flag *flag, const char *gap);
 
 void help_print_overview(FILE *stream);
 void help_print_command(const Command *command);

@@ -3,7 +3,7 @@
 #include "base/util.h"
 #include "cli/help.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 typedef struct {
     const char *term, *meaning;
@@ -83,13 +83,9 @@ static void print_flag(const Flag *flag) {
     print_between("\\fB\\-\\-", flag->name, "\\fR");
     if (flag->argument)
         print_between(" \\fI", flag->argument, "\\fR");
-    print_between("\n", flag->help, "\n");
-    if (!flag->choices)
-        return;
-    Text choices = {0};
-    help_describe_choices(flag, &choices);
-    print_between("", choices.bytes, "\n");
-    text_free(&choices);
+    char *help = help_describe_flag(flag, " ");
+    print_between("\n", help, "\n");
+    free(help);
 }
 
 static const Command *first_command_with(const Flag *table) {
