@@ -2,7 +2,7 @@
 
 #include "base/util.h"
 #include "cli/console.h"
-#include "cli/signals.h"
+#include "pipeline/signals.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +69,7 @@ static bool take_operand(void *context, const Flag *flag, const char *text, Erro
 
 bool image_command_start(const Command *command, int argc, char **argv, ImageSettings *settings,
                          Error *error) {
-    signals_watch();
+    signals_watch(console_say);
     settings->options.inputs = settings->inputs = allocate_zeroed((size_t)argc, sizeof(Input));
     if (!flags_parse(command, argc, argv, settings, take_operand, error))
         return false;

@@ -1,11 +1,8 @@
-#include "base/util.h"
 #include "cli/console.h"
 #include "cli/image_commands.h"
-#include "io/paths.h"
 #include "pipeline/run.h"
+#include "pipeline/shard_names.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -57,29 +54,17 @@ static void describe_outcome(const RunSummary *summary, const char *path, Text *
     text_add(text, " img/s");
 }
 
-// Ranks that share one command line would also share its trace and report. Free `names`.
-static void name_for_shard(Settings *settings, char *names[3]) {
-    Shard shard = settings->common.options.order.shard;
-    const char **paths[] = {&settings->output.path, &settings->output.trace,
-                            &settings->output.report};
-    size_t count = !settings->common.shard                                          ? 0
-                   : strcmp(settings->common.shard, "auto") == 0 && shard.count > 1 ? 3
-                                                                                    : 1;
-    char *suffix = format_string("-%04" PRIu64 "-of-%04" PRIu64, shard.index, shard.count);
-    for (size_t i = 0; i < count; i++)
-        if (*paths[i] && !destination_is_in_place(*paths[i]))
-            *paths[i] = names[i] = path_with_suffix(*paths[i], suffix);
-    free(suffix);
-}
-
 static int run(int argc, char **argv) {
     Settings settings = {.common.spec_is_operand = true, .output.path = "out"};
     ImageSettings *common = &settings.common;
     Error error;
     Text outcome = {0};
     bool done = image_command_start(&RUN_COMMAND, argc, argv, common, &error);
-    char *names[3] = {0};
-    name_for_shard(&settings, names);
+    ShardNames names = {0};
+    Shard shard = common->options.order.shard;
+    if (common->shard)
+        names = shard_names_apply(&settings.output, shard,
+                                  strcmp(common->shard, "auto") == 0 && shard.count > 1);
     common->options.times_device = settings.output.report;
     done = done && run_pipeline(&common->spec, &common->options, &settings.output, CONSOLE_OBSERVER,
                                 &common->summary, &error);
@@ -87,8 +72,7 @@ static int run(int argc, char **argv) {
         describe_outcome(&common->summary, settings.output.path, &outcome);
     int code = image_command_finish(common, done, outcome.bytes, &error);
     text_free(&outcome);
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        free(names[i]);
+    shard_names_free(&names);
     return code;
 }
 

@@ -1,8 +1,7 @@
 // OpenCL drivers replace signal handlers, so the signals are blocked and a thread waits for them.
-#include "cli/signals.h"
+#include "pipeline/signals.h"
 
 #include "base/util.h"
-#include "cli/console.h"
 #include "io/destination.h"
 
 #include <pthread.h>
@@ -10,11 +9,12 @@
 #include <stdlib.h>
 
 static sigset_t watched;
+static void (*tell_user)(const char *format, ...);
 
 static void abandon_outputs(void) {
     const char *kept = destination_abandon_all();
     if (kept)
-        console_say("interrupted; " KEPT_WORK, kept);
+        tell_user("interrupted; " KEPT_WORK, kept);
 }
 
 static void *await_signal(void *unused) {
@@ -27,8 +27,9 @@ static void *await_signal(void *unused) {
     return unused;
 }
 
-void signals_watch(void) {
+void signals_watch(void (*say)(const char *format, ...)) {
     static const int STOPPING[] = {SIGINT, SIGTERM, SIGHUP};
+    tell_user = say;
     sigemptyset(&watched);
     for (size_t i = 0; i < COUNT_OF(STOPPING); i++) {
         struct sigaction current;
