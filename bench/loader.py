@@ -1,35 +1,49 @@
 """Times gpuprep.Loader: its rates, its cost beside ResNet-50, its start and its listing."""
 
-import argparse
 import itertools
-import json
 import os
 import shutil
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from compare import ROOT, find_photos, time_nvjpeg
+from decoders import time_nvjpeg
+from workloads import make_files, spec_of
+
+from harness import ROOT, find_devices, find_photos, make_parser, repeated
 
 sys.path.insert(0, str(ROOT / "python"))
 import gpuprep
 
 BATCH = 256
 IMAGENET = 1_300_000
-TRAIN = json.loads((ROOT / "samples" / "imagenet_train.json").read_text())
+TRAIN = spec_of("train")
+HALF = spec_of("train", dtype="float16")
 
 
-def open_loader(
-    photos: list[str], dtype: str, layout: str = "chw", **options: Any
-) -> gpuprep.Loader:
-    spec = {**TRAIN, "output": {"dtype": dtype, "layout": layout}}
-    paths = list(itertools.islice(itertools.cycle(photos), 100_000))
+@dataclass
+class Measure:
+    rate: float
+    cores: float
+    waits: list[float]
+
+    def __str__(self) -> str:
+        slowest = sorted(self.waits)[len(self.waits) * 99 // 100]
+        return (
+            f"{self.rate:,.0f} img/s on {self.cores:.1f} cores, "
+            f"{self.rate / self.cores:,.0f} each; 99% of batches within {slowest * 1e3:.1f} ms"
+        )
+
+
+def open_loader(spec: dict[str, Any], photos: list[str], **options: Any) -> gpuprep.Loader:
+    paths = repeated(photos, 100_000)
     labels = [number % 1000 for number in range(len(paths))]
     options = {"batch_size": BATCH, "shuffle": True, "drop_last": True, **options}
-    return gpuprep.Loader(spec, paths, labels=labels, **options)
+    return gpuprep.Loader(spec, paths, labels=labels, on_error="skip", **options)
 
 
 def endless(loader: gpuprep.Loader) -> Iterator[gpuprep.Batch]:
@@ -47,22 +61,42 @@ def child_cpu_seconds() -> float:
     return sum(map(int, child_status("stat").split()[13:15])) / os.sysconf("SC_CLK_TCK")
 
 
-def time_rate(
-    photos: list[str], seconds: float, dtype: str, device: str | None, **options: Any
-) -> float:
-    with open_loader(photos, dtype, device=device, **options) as loader:
+def measure_loader(
+    spec: dict[str, Any], photos: list[str], seconds: float, **options: Any
+) -> Measure:
+    """In the steady state, with a consumer that does nothing."""
+    if os.path.getsize(photos[0]) > 1e6:
+        options = {"batch_size": 16, **options}
+    with open_loader(spec, photos, **options) as loader:
         batches = endless(loader)
-        for span in (3, seconds):  # the first is for the GPU's start
-            count, began, cpu = 0, time.perf_counter(), child_cpu_seconds()
-            while time.perf_counter() < began + span:
+        next(batches)
+        for span in (0.5 if options.get("process_on") == "cpu" else 1.5, seconds):
+            count, times, cpu = 0, [time.perf_counter()], child_cpu_seconds()
+            while times[-1] < times[0] + span:
                 count += len(next(batches).images)
-        elapsed = time.perf_counter() - began
+                times.append(time.perf_counter())
+        elapsed = times[-1] - times[0]
         cores = (child_cpu_seconds() - cpu) / elapsed
-    print(
-        f"{dtype} into {device or 'NumPy'}, batches of {loader.batch_size}:",
-        f"{count / elapsed:,.0f} img/s on {cores:.1f} cores",
-    )
-    return count / elapsed
+    return Measure(count / elapsed, cores, [b - a for a, b in itertools.pairwise(times)])
+
+
+def time_rates(photos: list[str], seconds: float, scratch: Path) -> None:
+    def show(title: str, paths: list[str] = photos, spec: Any = HALF, **options: Any) -> float:
+        measure = measure_loader(spec, paths, seconds, **{"device": "cuda", **options})
+        print(f"{title:34}{measure}", flush=True)
+        return measure.rate
+
+    rate = show("float16 into CUDA")
+    for name, peer in time_nvjpeg(photos, seconds, scratch).items():
+        print(f"{name:34}{peer:,.0f} img/s, so {rate / peer:.1f}x")
+    show("  batches of 32", batch_size=32)
+    show("  2 threads", threads=2)
+    large = make_files("large", photos, scratch)[2]
+    show("  24 megapixels, 1 file in 1,000", [*repeated(photos, 999), large])
+    with_bad = [*repeated(photos, 127), __file__]
+    show("  1 file in 128 is bad", with_bad)
+    show("float32 into NumPy", spec=TRAIN, device=None)
+    show("  1 file in 128 is bad", with_bad, TRAIN, device=None)
 
 
 def time_training(photos: list[str], seconds: float) -> None:
@@ -85,7 +119,9 @@ def time_training(photos: list[str], seconds: float) -> None:
         torch.cuda.synchronize()
         return steps * BATCH / (time.perf_counter() - began)
 
-    with open_loader(photos, "bfloat16", "hwc", device="cuda") as loader:
+    with open_loader(
+        spec_of("train", dtype="bfloat16", layout="hwc"), photos, device="cuda"
+    ) as loader:
         fed = endless(loader)
         synthetic = itertools.repeat([part.clone() for part in next(fed)])
         train(fed, 40)
@@ -127,14 +163,13 @@ def time_listing(photo: str, scratch: Path) -> None:
 
 def main() -> None:
     parts = ["start", "rates", "training", "listing"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path, help="a folder of JPEG files")
-    parser.add_argument("--seconds", type=float, default=5, help="for each measurement")
+    parser = make_parser(__doc__, seconds=3)
     parser.add_argument(
         "--parts", nargs="+", choices=parts, default=parts, help="all but the last need CUDA"
     )
     arguments = parser.parse_args()
     photos = find_photos(arguments.photos)
+    find_devices()
     with tempfile.TemporaryDirectory() as scratch:
         if "start" in arguments.parts:
             import torch
@@ -143,11 +178,7 @@ def main() -> None:
             for device in (None, "cuda"):
                 time_first_batch(arguments.photos, device)
         if "rates" in arguments.parts:
-            rate = time_rate(photos, arguments.seconds, "float16", "cuda")
-            for name, peer in time_nvjpeg(photos, arguments.seconds, Path(scratch)).items():
-                print(f"{name}: {peer:,.0f} img/s, so {rate / peer:.1f}x")
-            time_rate(photos, arguments.seconds, "float16", "cuda", batch_size=32)
-            time_rate(photos, arguments.seconds, "float32", None)
+            time_rates(photos, arguments.seconds, Path(scratch))
         if "training" in arguments.parts:
             time_training(photos, arguments.seconds)
         if "listing" in arguments.parts:
