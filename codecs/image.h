@@ -22,6 +22,7 @@ typedef struct {
     // Scratch memory behind the strip, for a faster way to the same pixels. Set it to 0 to do
     // without.
     size_t codec_bytes;
+    bool portable;        // set it to take that way without the processor's vector code
     size_t buffer_bytes;  // scratch memory that the codec cannot do without
     size_t decoder_bytes; // what the decoding library will allocate
     JpegHeader jpeg;      // `regular` is false for other formats

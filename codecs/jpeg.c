@@ -18,7 +18,7 @@
 enum { MAX_SCANS = 500 };
 
 // For fewer bytes, building the fast Huffman stage's tables takes longer than they save.
-enum { SHORTEST_FAST_SCAN = 6000 };
+enum { SHORTEST_FAST_SCAN = 1000 };
 
 // jpeg_crop_scanline treats its cut as the picture's edge when it upsamples chroma, and switches
 // method for very narrow cuts. This many extra columns keep both away from the region.
@@ -31,7 +31,6 @@ typedef struct {
     jmp_buf escape;
     bool ran_out;         // the file ended with no end marker
     JpegEntropy *entropy; // NULL while libjpeg's own Huffman stage is in use
-    JDIMENSION mcu_column, first_column, end_column; // in MCUs
     Error *error;
 } Decoder;
 
@@ -59,7 +58,7 @@ static bool read_header(Image *image, Error *error) {
         image->buffer_bytes = rect_area(rect_of(header->size)) * (size_t)header->component_count;
         return true;
     }
-    bool speeds_up = header->regular && header->scan.length >= SHORTEST_FAST_SCAN;
+    bool speeds_up = header->scan.length >= SHORTEST_FAST_SCAN;
     image->codec_bytes = speeds_up ? jpeg_entropy_bytes(header) : 0;
     size_t row_bytes = round_up((size_t)header->size.width, 32) * (size_t)header->component_count;
     image->decoder_bytes =
@@ -83,30 +82,45 @@ static void on_error(j_common_ptr jpeg) {
 
 // libjpeg only warns when it makes pixels up. Other warnings are harmless oddities.
 static void on_message(j_common_ptr jpeg, int level) {
+    Decoder *decoder = (Decoder *)jpeg;
     int code = jpeg->err->msg_code;
     if (level >= 0)
         return;
-    ((Decoder *)jpeg)->ran_out |= code == JWRN_JPEG_EOF;
+    decoder->ran_out |= code == JWRN_JPEG_EOF;
     if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_ARITH_BAD_CODE ||
-        code == JWRN_MUST_RESYNC)
+        code == JWRN_MUST_RESYNC || (code == JWRN_BOGUS_PROGRESSION && decoder->entropy))
         on_error(jpeg);
 }
 
-static void on_progress(j_common_ptr jpeg) {
-    Decoder *decoder = (Decoder *)jpeg;
-    if (decoder->jpeg.input_scan_number > MAX_SCANS)
-        give_up(decoder, "more than 500 scans");
+static void require_regular(Decoder *decoder, bool regular) {
+    if (!regular)
+        give_up(decoder, "irregular scan");
 }
 
-// libjpeg passes no blocks for the rows that it skips, and ignores the columns that it has cropped.
-static boolean read_mcu(j_decompress_ptr jpeg, JBLOCKROW *blocks) {
-    Decoder *decoder = (Decoder *)jpeg;
-    JDIMENSION column = decoder->mcu_column;
-    decoder->mcu_column = column + 1 < jpeg->MCUs_per_row ? column + 1 : 0;
-    bool wanted = column >= decoder->first_column && column < decoder->end_column;
-    if (!jpeg_entropy_read_mcu(decoder->entropy, wanted ? blocks : NULL))
-        give_up(decoder, "irregular scan");
+// Among other times, this is called before libjpeg reads each scan of a file that has several.
+static void on_progress(j_common_ptr common) {
+    Decoder *decoder = (Decoder *)common;
+    struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    if (jpeg->input_scan_number > MAX_SCANS)
+        give_up(decoder, "more than 500 scans");
+    if (decoder->entropy && jpeg->inputctl->consume_input == jpeg->coef->consume_data &&
+        jpeg->inputctl->has_multiple_scans) {
+        require_regular(decoder, jpeg_entropy_add_scan(decoder->entropy));
+        jpeg->inputctl->finish_input_pass(jpeg);
+    }
+}
+
+// libjpeg calls this for the rows that it skips. read_mcu_row catches up with them.
+static boolean ignore_mcu(j_decompress_ptr jpeg, JBLOCKROW *blocks) {
+    (void)jpeg, (void)blocks;
     return TRUE;
+}
+
+static int read_mcu_row(j_decompress_ptr jpeg, JSAMPIMAGE samples) {
+    Decoder *decoder = (Decoder *)jpeg;
+    require_regular(decoder, jpeg_entropy_skip_to(decoder->entropy, jpeg->output_iMCU_row++) &&
+                                 jpeg_entropy_read_row(decoder->entropy, samples));
+    return JPEG_ROW_COMPLETED;
 }
 
 // Meaningful once jpeg_start_decompress has read every scan of a file that has several.
@@ -139,7 +153,8 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, Pixel *strip, JDIMENS
         done += jpeg_read_scanlines(jpeg, rows + done, count - done);
 }
 
-static void decode_region(Decoder *decoder, const Image *image, const DecodeRequest *request) {
+// `memory` is for the fast Huffman stage, or NULL.
+static void start(Decoder *decoder, const Image *image, void *memory) {
     struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
     jpeg_mem_src(jpeg, image->bytes, image->length);
     jpeg_read_header(jpeg, TRUE);
@@ -147,7 +162,22 @@ static void decode_region(Decoder *decoder, const Image *image, const DecodeRequ
         (int32_t)jpeg->image_height != image->size.height)
         give_up(decoder, "contradictory headers");
     jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : JCS_EXT_RGBX;
+    if (memory) {
+        decoder->entropy = jpeg_entropy_start(memory, &image->jpeg, jpeg, image->portable);
+        require_regular(decoder, decoder->entropy);
+    }
     jpeg_start_decompress(jpeg);
+    if (!memory)
+        return;
+    require_regular(decoder, jpeg->inputctl->has_multiple_scans
+                                 ? !lacks_scans(jpeg)
+                                 : jpeg_entropy_add_scan(decoder->entropy));
+    jpeg->entropy->decode_mcu = ignore_mcu;
+    jpeg->coef->decompress_data = read_mcu_row;
+}
+
+static void decode_region(Decoder *decoder, const Image *image, const DecodeRequest *request) {
+    struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
     bool incomplete = lacks_scans(jpeg);
     if (incomplete && decoder->ran_out)
         give_up(decoder, "scans are missing");
@@ -155,13 +185,6 @@ static void decode_region(Decoder *decoder, const Image *image, const DecodeRequ
     // libjpeg smooths the blocks of an incomplete file, and differently next to a cut.
     Rect region = request->region;
     int32_t left = incomplete ? 0 : crop_columns(jpeg, region);
-    if (decoder->entropy) {
-        JDIMENSION mcu_width =
-            jpeg->num_components > 1 ? DCTSIZE * (JDIMENSION)jpeg->max_h_samp_factor : DCTSIZE;
-        decoder->first_column = (JDIMENSION)left / mcu_width;
-        decoder->end_column = (JDIMENSION)divide_up((size_t)left + jpeg->output_width, mcu_width);
-        jpeg->entropy->decode_mcu = read_mcu;
-    }
     jpeg_skip_scanlines(jpeg, (JDIMENSION)region.y);
     Pixel *strip = request->scratch;
     for (int32_t y = region.y; y < region.y + region.height; y += STRIP_ROWS) {
@@ -175,32 +198,36 @@ static void decode_region(Decoder *decoder, const Image *image, const DecodeRequ
         request->take_rows(request->receiver, &rows);
     }
 
+    // libjpeg reads several scans to their ends, and would notice damage there.
+    if (decoder->entropy && jpeg->inputctl->has_multiple_scans)
+        require_regular(decoder, jpeg_entropy_skip_to(decoder->entropy, jpeg->total_iMCU_rows));
     // Without an end marker the file may have been cut anywhere, also below the region.
-    if (!jpeg_scan_has_end_marker(image->jpeg.scan))
+    else if (!jpeg_scan_has_end_marker(image->jpeg.scan))
         while (jpeg->output_scanline < jpeg->output_height)
             read_rows(jpeg, strip, 1);
     if (decoder->ran_out && jpeg->arith_code) // that decoder invents data without a warning
         give_up(decoder, "data is missing");
 }
 
-static bool try_decoding(Decoder *decoder, const Image *image, const DecodeRequest *request) {
+static bool try_decoding(Decoder *decoder, void *memory, const Image *image,
+                         const DecodeRequest *request) {
     if (setjmp(decoder->escape))
         return false;
     jpeg_create_decompress(&decoder->jpeg);
     decoder->jpeg.progress = &decoder->progress;
+    start(decoder, image, memory);
     decode_region(decoder, image, request);
     return true;
 }
 
 // Each file gets a new decompressor, because a reused one keeps the last file's Huffman tables.
-static bool decode_with(JpegEntropy *entropy, const Image *image, const DecodeRequest *request,
+static bool decode_with(void *memory, const Image *image, const DecodeRequest *request,
                         Error *error) {
-    Decoder decoder = {
-        .entropy = entropy, .error = error, .progress.progress_monitor = on_progress};
+    Decoder decoder = {.error = error, .progress.progress_monitor = on_progress};
     decoder.jpeg.err = jpeg_std_error(&decoder.errors);
     decoder.errors.error_exit = on_error;
     decoder.errors.emit_message = on_message;
-    bool decoded = try_decoding(&decoder, image, request);
+    bool decoded = try_decoding(&decoder, memory, image, request);
     jpeg_destroy_decompress(&decoder.jpeg);
     return decoded;
 }
@@ -209,8 +236,7 @@ static bool decode(const Image *image, const DecodeRequest *request, Error *erro
     if (image->jpeg.lossless)
         return jpeg_lossless_decode(image, request, error);
     void *memory = (uint8_t *)request->scratch + image_strip_bytes(image);
-    return (image->codec_bytes &&
-            decode_with(jpeg_entropy_start(memory, &image->jpeg), image, request, error)) ||
+    return (image->codec_bytes && decode_with(memory, image, request, error)) ||
            decode_with(NULL, image, request, error);
 }
 

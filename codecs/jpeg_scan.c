@@ -34,7 +34,7 @@ static inline size_t copy_through_escape(const uint8_t *in, size_t length, uint8
     return after ? (size_t)(after - out) : 0;
 }
 
-size_t jpeg_scan_copy_interval(Bytes *scan, uint32_t number, uint32_t count, uint8_t *out) {
+size_t jpeg_scan_copy_to_marker(Bytes *scan, uint8_t *out) {
     const uint8_t *in = scan->data, *end = in + scan->length;
     uint8_t *to = out;
     for (;; in++) {
@@ -48,10 +48,19 @@ size_t jpeg_scan_copy_interval(Bytes *scan, uint32_t number, uint32_t count, uin
     }
     while (in < end && *in == ESCAPE) // fill bytes
         in++;
-    if (in == end || *in != (number + 1 < count ? FIRST_RESTART + number % 8 : END_OF_IMAGE))
+    if (in == end || !*in)
         return 0;
-    *scan = (Bytes){in + 1, (size_t)(end - in) - 1};
+    *scan = (Bytes){in - 1, (size_t)(end - in) + 1};
     return (size_t)(to - out) - 1; // without the marker's escape
+}
+
+size_t jpeg_scan_copy_interval(Bytes *scan, uint32_t number, uint32_t count, uint8_t *out) {
+    size_t length = jpeg_scan_copy_to_marker(scan, out);
+    if (!length ||
+        scan->data[1] != (number + 1 < count ? FIRST_RESTART + number % 8 : END_OF_IMAGE))
+        return 0;
+    *scan = bytes_after(*scan, JPEG_MARKER_BYTES);
+    return length;
 }
 
 bool jpeg_scan_has_end_marker(Bytes scan) {

@@ -50,7 +50,7 @@ static bool only_zlib_refuses(const Error *error) {
 }
 
 static void compare_paths(Image image, Rect region, PixelRules rules) {
-    if (image.jpeg.regular) // short scans too, which fuzz much faster
+    if (image.codec == &JPEG_CODEC) // short scans too, which fuzz much faster
         image.codec_bytes = jpeg_entropy_bytes(&image.jpeg);
     Error error;
     Pixel *fast = decode(&image, region, rules, 0xA5, &error);
@@ -95,6 +95,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     PixelRules rules = {.background = pixel_of(10, 130, 250)};
     rules.indices = image.has_indices && one_in(&random, 4);
     rules.drop_alpha = one_in(&random, 4);
+    image.portable = one_in(&random, 4);
     if (rect_area(rect_of(image.size)) <= MAX_PIXELS &&
         image.buffer_bytes + image.decoder_bytes <= 8 * MIB)
         compare_paths(image, region, rules);

@@ -1,6 +1,7 @@
 // libjpeg-turbo alone is the judge. The fast Huffman stage and the device must give its pixels, and
 // must never accept a file that it rejects.
 #include "base/util.h"
+#include "codecs/jpeg_entropy.h"
 #include "codecs/jpeg_scan.h"
 #include "pipeline/optimize.h"
 #include "tests/regions.h"
@@ -21,6 +22,50 @@ typedef struct {
     unsigned long length;
 } File;
 
+enum { MOST_SCANS = 40 };
+
+static void add_scan(struct jpeg_compress_struct *jpeg, jpeg_scan_info scan) {
+    static jpeg_scan_info script[MOST_SCANS];
+    script[jpeg->num_scans++] = scan;
+    jpeg->scan_info = script;
+}
+
+// The components together, one by one, or the last two together.
+static void add_component_scans(struct jpeg_compress_struct *jpeg, jpeg_scan_info scan,
+                                Random *random) {
+    for (int c = 0; c < jpeg->num_components; c += scan.comps_in_scan) {
+        scan.comps_in_scan = random_integer(random, 1, jpeg->num_components - c);
+        for (int i = 0; i < scan.comps_in_scan; i++)
+            scan.component_index[i] = c + i;
+        add_scan(jpeg, scan);
+    }
+}
+
+// Each bit of the AC coefficients is cut into bands at another place.
+static void invent_progression(struct jpeg_compress_struct *jpeg, Random *random) {
+    int top = random_integer(random, 0, 3);
+    for (int bit = top; bit >= 0; bit--) {
+        int above = bit == top ? 0 : bit + 1;
+        add_component_scans(jpeg, (jpeg_scan_info){.Ah = above, .Al = bit}, random);
+        for (int c = 0; c < jpeg->num_components; c++) {
+            int cut = random_integer(random, 0, 2) ? random_integer(random, 1, 62) : 63;
+            add_scan(jpeg, (jpeg_scan_info){1, {c}, 1, cut, above, bit});
+            if (cut < 63)
+                add_scan(jpeg, (jpeg_scan_info){1, {c}, cut + 1, 63, above, bit});
+        }
+    }
+}
+
+static void choose_scans(struct jpeg_compress_struct *jpeg, Random *random) {
+    int kind = random_integer(random, 0, 4);
+    if (kind == 0)
+        jpeg_simple_progression(jpeg);
+    else if (kind == 1)
+        add_component_scans(jpeg, (jpeg_scan_info){.Se = 63}, random);
+    else
+        invent_progression(jpeg, random);
+}
+
 static void choose_settings(struct jpeg_compress_struct *jpeg, Random *random) {
     const int *sampling = SAMPLINGS[random_integer(random, 0, COUNT_OF(SAMPLINGS) - 1)];
     jpeg_set_defaults(jpeg);
@@ -40,7 +85,7 @@ static void choose_settings(struct jpeg_compress_struct *jpeg, Random *random) {
     }
 }
 
-static File encode(Size size, Random *random) {
+static File encode(Size size, bool any_scans, Random *random) {
     File file = {0};
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
@@ -51,6 +96,8 @@ static File encode(Size size, Random *random) {
     jpeg.input_components = 3;
     jpeg.in_color_space = JCS_RGB;
     choose_settings(&jpeg, random);
+    if (any_scans)
+        choose_scans(&jpeg, random);
     jpeg_start_compress(&jpeg, TRUE);
     JSAMPLE *row = allocate_zeroed((size_t)size.width, 3);
     for (int y = 0; y < size.height; y++) {
@@ -85,23 +132,48 @@ static uint8_t *decode_with_libjpeg_alone(Image image, Rect region) {
     return execute_on_cpu(&PORTABLE_LOOPS, &image, plan_region(image.size, region));
 }
 
-// Returns whether the device decoded the file.
-static bool check_against_libjpeg(ClEngine *engine, const Image *image, Rect region,
-                                  uint64_t seed) {
-    uint8_t *expected = decode_with_libjpeg_alone(*image, region);
-    const Plan *plan = plan_region(image->size, region);
-    uint8_t *host = execute_on_cpu(&PORTABLE_LOOPS, image, plan);
-    uint8_t *device = execute_on_device(engine, image, plan, true);
+// Returns whether the device decoded the file. `engine` may be NULL.
+static bool check_against_libjpeg(ClEngine *engine, Image image, Rect region, uint64_t seed) {
+    uint8_t *expected = decode_with_libjpeg_alone(image, region);
+    const Plan *plan = plan_region(image.size, region);
     size_t bytes = tensor_bytes(plan->tensor);
-    cr_assert(host && expected ? !memcmp(host, expected, bytes) : host == expected,
-              "host, seed %zu", (size_t)seed);
+    image.codec_bytes = jpeg_entropy_bytes(&image.jpeg);
+    for (int portable = 0; portable < 2; portable++) {
+        image.portable = portable;
+        uint8_t *host = execute_on_cpu(&PORTABLE_LOOPS, &image, plan);
+        cr_assert(host && expected ? !memcmp(host, expected, bytes) : host == expected,
+                  "host, seed %zu", (size_t)seed);
+        free(host);
+    }
+    uint8_t *device = engine ? execute_on_device(engine, &image, plan, true) : NULL;
     cr_assert(!device || (expected && !memcmp(device, expected, bytes)), "device, seed %zu",
               (size_t)seed);
     bool decoded = device;
     free(expected);
-    free(host);
     free(device);
     return decoded;
+}
+
+static void ignore_rows(void *receiver, const Picture *rows) {
+    (void)receiver, (void)rows;
+}
+
+// The fast stage leaves its reason behind when it gives up.
+static bool fast_stage_decodes(Image image, Rect region) {
+    image.codec_bytes = jpeg_entropy_bytes(&image.jpeg);
+    DecodeRequest request = {.region = region,
+                             .scratch = allocate_zeroed(image_scratch_bytes(&image), 1),
+                             .take_rows = ignore_rows};
+    Error error = {0};
+    bool decoded = image_decode(&image, &request, &error);
+    free(request.scratch);
+    return decoded && !*error.text;
+}
+
+static Size random_size(uint64_t seed, Random *random) {
+    int32_t longest = seed % 25 == 0 ? 1800 : seed % 2 ? 300 : 20;
+    int32_t width = random_integer(random, 1, longest);
+    return (Size){width, random_integer(random, 1, longest)};
 }
 
 static void check_region_against_whole(const Image *image, Rect region) {
@@ -119,15 +191,14 @@ Test(jpeg, every_sampling_and_restart_interval_decodes_on_the_device) {
     ClEngine *engine = start_test_engine();
     for (uint64_t seed = 0; seed < 400; seed++) {
         Random random = random_start((SampleKey){.seed = seed}, 0);
-        int32_t longest = seed % 25 == 0 ? 1800 : seed % 2 ? 300 : 20;
-        Size size = {.width = random_integer(&random, 1, longest)};
-        size.height = random_integer(&random, 1, longest);
-        File file = encode(size, &random);
+        Size size = random_size(seed, &random);
+        File file = encode(size, false, &random);
         Image image;
         cr_assert(image_open(&image, file.bytes, file.length, &(Error){0}));
         Rect region = random_region(size, 4, &random);
         check_region_against_whole(&image, region);
-        cr_assert(check_against_libjpeg(engine, &image, region, seed), "declined, seed %zu",
+        cr_assert(fast_stage_decodes(image, region), "gave up, seed %zu", (size_t)seed);
+        cr_assert(check_against_libjpeg(engine, image, region, seed), "declined, seed %zu",
                   (size_t)seed);
         free(file.bytes);
     }
@@ -139,7 +210,7 @@ Test(jpeg, damaged_files_are_never_decoded_differently) {
     int decoded = 0, declined = 0;
     for (uint64_t seed = 0; seed < 60; seed++) {
         Random random = random_start((SampleKey){.seed = seed}, 1);
-        File file = encode((Size){250, 190}, &random);
+        File file = encode((Size){250, 190}, false, &random);
         for (int attempt = 0; attempt < 20; attempt++) {
             uint8_t *copy = memcpy(allocate_zeroed(file.length, 1), file.bytes, file.length);
             int32_t at = random_integer(&random, 2, attempt % 2 ? 640 : (int32_t)file.length - 1);
@@ -147,7 +218,7 @@ Test(jpeg, damaged_files_are_never_decoded_differently) {
             Image image;
             if (image_open(&image, copy, file.length, &(Error){0}) &&
                 rect_area(rect_of(image.size)) < MIB)
-                ++*(check_against_libjpeg(engine, &image, random_region(image.size, 4, &random),
+                ++*(check_against_libjpeg(engine, image, random_region(image.size, 4, &random),
                                           seed)
                         ? &decoded
                         : &declined);
@@ -157,6 +228,57 @@ Test(jpeg, damaged_files_are_never_decoded_differently) {
     }
     cr_assert(decoded > 200 && declined > 200, "%d decoded, %d declined", decoded, declined);
     cl_engine_stop(engine);
+}
+
+Test(jpeg, every_order_of_scans_takes_the_fast_stage) {
+    for (uint64_t seed = 0; seed < 500; seed++) {
+        Random random = random_start((SampleKey){.seed = seed}, 3);
+        File file = encode(random_size(seed, &random), true, &random);
+        Image image;
+        cr_assert(image_open(&image, file.bytes, file.length, &(Error){0}));
+        Rect region = random_region(image.size, 4, &random);
+        check_against_libjpeg(NULL, image, region, seed);
+        cr_assert(fast_stage_decodes(image, region), "gave up, seed %zu", (size_t)seed);
+        free(file.bytes);
+    }
+}
+
+// Changes a byte, which may be in a scan's header, or cuts the file, which may keep its end marker.
+static size_t damage(uint8_t *bytes, size_t length, Random *random) {
+    size_t at = (size_t)random_integer(random, 2, (int32_t)length - 3);
+    int kind = random_integer(random, 0, 7);
+    if (kind == 0)
+        return at;
+    if (kind == 1) {
+        memmove(bytes + at, bytes + length - 2, 2);
+        return at + 2;
+    }
+    const uint8_t *header = kind < 4 ? memmem(bytes + at, length - at, "\xFF\xDA", 2) : NULL;
+    if (header)
+        at = (size_t)(header - bytes + random_integer(random, 4, 9));
+    bytes[at] ^= (uint8_t)(1 << random_integer(random, 0, 7));
+    return length;
+}
+
+Test(jpeg, damage_to_any_scan_gets_the_verdict_of_libjpeg) {
+    int decoded = 0, given_up = 0;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        Random random = random_start((SampleKey){.seed = seed}, 4);
+        File file = encode((Size){130, 70}, true, &random);
+        for (int attempt = 0; attempt < 40; attempt++) {
+            uint8_t *copy = memcpy(allocate_zeroed(file.length, 1), file.bytes, file.length);
+            Image image;
+            if (image_open(&image, copy, damage(copy, file.length, &random), &(Error){0}) &&
+                rect_area(rect_of(image.size)) < MIB) {
+                Rect region = random_region(image.size, 4, &random);
+                check_against_libjpeg(NULL, image, region, seed);
+                ++*(fast_stage_decodes(image, region) ? &decoded : &given_up);
+            }
+            free(copy);
+        }
+        free(file.bytes);
+    }
+    cr_assert(decoded > 400 && given_up > 400, "%d decoded, %d given up", decoded, given_up);
 }
 
 Test(jpeg, stuffed_zeros_are_removed_wherever_they_fall) {
