@@ -5,14 +5,23 @@
 
 #include <stdlib.h>
 
-const CpuLoops PORTABLE_LOOPS = {"portable", plain_resample_across, plain_resample_down,
-                                 PLAIN_LOOPS};
+const CpuLoops PORTABLE_LOOPS = {
+    "portable",
+    step_fill_table,
+    {[STEP_REMAP] = plain_remap,
+     [STEP_RESAMPLE] = plain_resample,
+     [STEP_WARP] = plain_warp,
+     [STEP_CONVOLVE] = plain_convolve,
+     [STEP_POINT] = plain_point},
+    plain_measure,
+    plain_store,
+};
 
 size_t cpu_loops_supported(const CpuLoops *supported[MAX_INSTRUCTION_SETS]) {
     size_t count = 0;
     supported[count++] = &PORTABLE_LOOPS;
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2"))
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         supported[count++] = &AVX2_LOOPS;
 #endif
     return count;

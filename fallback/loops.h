@@ -7,29 +7,31 @@
 #include "base/error.h"
 #include "ops/plan.h"
 
-// Rows of equal length.
-typedef struct {
-    Pixel *first;
-    size_t pitch;
-} Rows;
+// Loops are at their fastest when they are given this many rows at once.
+enum { BAND_ROWS = 8 };
+
+// Computes `out->region`, which is whole rows of the step's region. `data` is the step's table if
+// it has one, and otherwise its data.
+typedef void StepLoop(const Step *step, const void *data, const Picture *in, const Picture *out);
 
 typedef struct {
     const char *name;
-    // `in` starts at the first column of `layout->input`.
-    void (*resample_across)(Rows in, Rows out, int32_t row_count, const WeightLayout *layout,
-                            const int32_t *table);
-    // One output row from `taps` input rows.
-    void (*resample_down)(Rows in, Pixel *out, int32_t width, const int32_t *weights, int32_t taps);
-    // These three compute row `y` of the step's region. `data` and `table` are the step's own.
-    void (*point)(const Step *step, const void *data, Source in, Pixel *out, int32_t y);
-    void (*warp)(const Step *step, const void *table, Source in, Pixel *out, int32_t y);
-    void (*convolve)(const Step *step, Source in, Pixel *out, int32_t y);
-    // Adds a row to a histogram.
-    void (*count)(uint32_t measure, const Pixel *in, int32_t width, Histogram *histogram);
-    // Row `y` of the tensor at `out`.
-    void (*store)(const Pixel *in, void *out, int32_t y, const TensorType *type,
-                  const ValueTable *values);
+    void (*fill_table)(const Step *step, void *table); // of cpu_table_bytes
+    StepLoop *steps[STEP_STORE];                       // by kind
+    // Makes the data of a step that measures its input.
+    void (*measure)(const Step *step, const Picture *in, LevelTable *table);
+    // `in` is whole rows of the tensor, with the store's remap applied.
+    void (*store)(const Plan *plan, const ValueTable *values, const Picture *in, void *tensor);
 } CpuLoops;
+
+// A resample's table is followed by room for an instruction set's own form of it, which may take
+// three more words for each output.
+static inline size_t cpu_table_bytes(const Step *step) {
+    size_t bytes = step_table_bytes(step);
+    return step->kind == STEP_RESAMPLE
+               ? 2 * bytes + 3 * sizeof(int32_t) * (size_t)step->weights.outputs
+               : bytes;
+}
 
 extern const CpuLoops PORTABLE_LOOPS, AVX2_LOOPS;
 

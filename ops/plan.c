@@ -8,6 +8,7 @@ void plan_reset(Plan *plan, Size source_size) {
     while (plan->allocation_count)
         free(plan->allocations[--plan->allocation_count]);
     plan->source_size = source_size;
+    plan->formula = NULL;
     plan->step_count = plan->erasure_count = 0;
 }
 
@@ -46,14 +47,14 @@ size_t plan_pitch(Rect region) {
     return round_up((size_t)region.width, 8);
 }
 
-static size_t picture_bytes(Rect region) {
+size_t plan_picture_bytes(Rect region) {
     return round_up((plan_pitch(region) * (size_t)region.height + PICTURE_SLACK) * sizeof(Pixel),
                     64);
 }
 
 void plan_measure_areas(const Plan *plan, Rect source, size_t area_bytes[2]) {
-    area_bytes[0] = picture_bytes(source);
+    area_bytes[0] = plan_picture_bytes(source);
     area_bytes[1] = 0;
     for (size_t i = 1; i < plan->step_count; i++)
-        area_bytes[i % 2] = MAX(area_bytes[i % 2], picture_bytes(plan->steps[i - 1].region));
+        area_bytes[i % 2] = MAX(area_bytes[i % 2], plan_picture_bytes(plan->steps[i - 1].region));
 }

@@ -51,6 +51,7 @@ typedef struct {
     Step *steps;
     size_t step_count, step_capacity;
     TensorType tensor;
+    const ValueFormula *formula; // if not NULL, it gives the same values as the store's table
     Erasure *erasures;
     size_t erasure_count, erasure_capacity;
     void **allocations;
@@ -69,9 +70,10 @@ void plan_add_step(Plan *plan, Step step);
 size_t step_table_bytes(const Step *step);
 void step_fill_table(const Step *step, void *table);
 
-// Executors keep pictures in two areas by turns: the source in area 0, the first step's result in
-// area 1, and so on. Rows are padded to this pitch.
+// The rows of stored pictures are padded to this pitch.
 size_t plan_pitch(Rect region);
+size_t plan_picture_bytes(Rect region);
 
-// `source` is the part of the source that is stored there, and may be empty.
+// For an executor that keeps every picture whole, in two areas by turns: the source in area 0, the
+// first step's result in area 1, and so on. `source` is the part of the source that is stored.
 void plan_measure_areas(const Plan *plan, Rect source, size_t area_bytes[2]);

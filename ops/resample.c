@@ -2,6 +2,7 @@
 #include "ops/resample.h"
 
 #include "base/util.h"
+#include "ops/weight_cache.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -99,26 +100,26 @@ static Walk walk_start(const Resample *resample, Rect region) {
     return walk;
 }
 
-// From the unmirrored window's coordinates to those of the input picture.
-static Span place_in_input(const Resample *resample, Span span) {
-    Span window = span_along(resample, resample->window);
-    span = mirror_if(resample->mirrored, span, window.count);
-    return (Span){window.first + span.first, span.count};
-}
-
-WeightLayout resample_layout(const Resample *resample, Rect region) {
+// The inputs that the region needs, counted from the start of the window, and the most that any
+// output does.
+static Span find_inputs(const Resample *resample, Rect region, int32_t *taps) {
     Walk walk = walk_start(resample, region);
-    int32_t first = INT32_MAX, end = 0, taps = 1;
+    int32_t first = INT32_MAX, end = 0;
+    *taps = 1;
     for (int32_t i = 0; i < walk.outputs.count; i++) {
         Span inputs = walk_step(&walk);
         first = MIN(first, inputs.first);
         end = inputs.first + inputs.count;
-        taps = MAX(taps, inputs.count);
+        *taps = MAX(*taps, inputs.count);
     }
-    Span needed = place_in_input(resample, (Span){first, end - first});
+    return mirror_if(resample->mirrored, (Span){first, end - first}, walk.input_length);
+}
+
+static WeightLayout layout_of(const Resample *resample, Rect region, Span needed, int32_t taps) {
     Rect window = resample->window;
+    needed.first += span_along(resample, window).first;
     return (WeightLayout){
-        .outputs = (int32_t)round_up((size_t)walk.outputs.count, WEIGHT_GROUP),
+        .outputs = (int32_t)round_up((size_t)span_along(resample, region).count, WEIGHT_GROUP),
         .stride = (int32_t)round_up((size_t)taps, WEIGHT_GROUP),
         .taps = taps,
         .input = resample->vertical
@@ -162,13 +163,16 @@ static inline void weigh(Walk *walk, Span inputs, int32_t *weights, ptrdiff_t di
     }
 }
 
-void resample_fill_table(const Resample *resample, Rect region, const WeightLayout *layout,
-                         int32_t *table) {
+// For a window that starts at 0.
+static void compute_table(const Resample *resample, Rect region, const WeightLayout *layout,
+                          int32_t *table) {
     Walk walk = walk_start(resample, region);
     Span needed = span_along(resample, layout->input);
+    needed.first -= span_along(resample, resample->window).first;
     memset(table, 0, resample_table_bytes(layout));
     for (int32_t i = 0; i < walk.outputs.count; i++) {
-        Span inputs = walk_step(&walk), placed = place_in_input(resample, inputs);
+        Span inputs = walk_step(&walk),
+             placed = mirror_if(resample->mirrored, inputs, walk.input_length);
         int32_t output = resample->mirrored ? walk.outputs.count - 1 - i : i;
         table[output] = MIN(placed.first, needed.first + needed.count - layout->taps);
         int32_t *weights = table + layout->outputs + (ptrdiff_t)output * layout->stride +
@@ -180,4 +184,41 @@ void resample_fill_table(const Resample *resample, Rect region, const WeightLayo
     }
     for (int32_t padding = walk.outputs.count; padding < layout->outputs; padding++)
         table[padding] = needed.first;
+}
+
+WeightLayout resample_layout(const Resample *resample, Rect region) {
+    Span outputs = span_along(resample, region);
+    WeightKey key = {
+        (int32_t)resample->filter, resample->mirrored, span_along(resample, resample->window).count,
+        resample->length,          outputs.first,      outputs.count};
+    const CachedWeights *found = resample->kernel ? NULL : weight_cache_find(key);
+    if (found) {
+        WeightLayout layout = layout_of(
+            resample, region, (Span){found->first_input, found->input_count}, found->taps);
+        layout.cached = found->table;
+        return layout;
+    }
+    int32_t taps;
+    Span needed = find_inputs(resample, region, &taps);
+    WeightLayout layout = layout_of(resample, region, needed, taps);
+    CachedWeights *made =
+        resample->kernel ? NULL : weight_cache_reserve(resample_table_bytes(&layout));
+    if (made) {
+        *made = (CachedWeights){key, needed.first, needed.count, taps};
+        compute_table(resample, region, &layout, made->table);
+        weight_cache_publish(made);
+        layout.cached = made->table;
+    }
+    return layout;
+}
+
+void resample_fill_table(const Resample *resample, Rect region, const WeightLayout *layout,
+                         int32_t *table) {
+    if (layout->cached)
+        memcpy(table, layout->cached, resample_table_bytes(layout));
+    else
+        compute_table(resample, region, layout, table);
+    int32_t start = span_along(resample, resample->window).first;
+    for (int32_t output = 0, count = layout->outputs; start && output < count; output++)
+        table[output] += start;
 }

@@ -35,7 +35,13 @@ typedef struct {
     int32_t outputs, stride; // both padded
     int32_t taps;            // that many from each first tap stay inside `input`
     Rect input;              // what the region needs
+    const int32_t *cached;   // if not NULL, the table for a window that starts at 0
 } WeightLayout;
+
+static inline const int32_t *resample_weights(const WeightLayout *layout, const int32_t *table,
+                                              int32_t output) {
+    return table + layout->outputs + (ptrdiff_t)output * layout->stride;
+}
 
 WeightLayout resample_layout(const Resample *resample, Rect region);
 size_t resample_table_bytes(const WeightLayout *layout);

@@ -2,6 +2,8 @@
 
 #include "base/util.h"
 
+#include <math.h>
+
 const char *const DTYPE_NAMES[] = {"float32", "float16", "bfloat16", "uint8", "int32", NULL};
 const char *const LAYOUT_NAMES[] = {"chw", "hwc", NULL};
 
@@ -47,4 +49,25 @@ void value_table_fill(ValueTable *table, Dtype dtype, const Normalization *norma
             table->bits[channel][level] =
                 dtype_is_float(dtype) ? element_bits(dtype, value) : level;
         }
+}
+
+static float divide_by(float value, Reciprocal divisor) {
+    return fmaf(value, divisor.high, value * divisor.low);
+}
+
+bool value_formula_fit(ValueFormula *formula, const ValueTable *table, Dtype dtype,
+                       const Normalization *normalizations, size_t count) {
+    if (!dtype_is_float(dtype) || count > 1)
+        return false;
+    for (int channel = 0; channel < 3; channel++) {
+        formula->mean[channel] = count ? normalizations->mean[channel] : 0;
+        formula->inverse_std[channel] = reciprocal_of(count ? normalizations->std[channel] : 1);
+        for (uint32_t level = 0; level < 256; level++) {
+            float share = divide_by((float)level, reciprocal_of(255));
+            float value = divide_by(share - formula->mean[channel], formula->inverse_std[channel]);
+            if (element_bits(dtype, value) != table->bits[channel][level])
+                return false;
+        }
+    }
+    return true;
 }

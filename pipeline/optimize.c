@@ -88,6 +88,8 @@ static void absorb_table_before(Fuser *fuser, Step *step) {
     for (size_t i = 0; i < sizeof(LevelTable) / sizeof *both; i++)
         both[i] = second[i / 256 * 256 + first[i]];
     step->data.bytes = both;
+    if (step->kind == STEP_STORE)
+        fuser->plan->formula = NULL;
 }
 
 static void move_point_before_view(Fuser *fuser, Step step) {

@@ -12,9 +12,18 @@ struct Planner {
     Lowering lowering;
     Expansion expansion;
     ValueTable values;
+    ValueFormula formula;
+    bool formula_fits;
     size_t tabled_count; // the normalizations that `values` was made from
     Normalization tabled[MAX_OPS];
 };
+
+static void make_values(Planner *planner) {
+    Dtype dtype = planner->spec->dtype;
+    value_table_fill(&planner->values, dtype, planner->tabled, planner->tabled_count);
+    planner->formula_fits = value_formula_fit(&planner->formula, &planner->values, dtype,
+                                              planner->tabled, planner->tabled_count);
+}
 
 Planner *planner_create(const Spec *spec) {
     Planner *planner = allocate_zeroed(1, sizeof *planner);
@@ -23,7 +32,7 @@ Planner *planner_create(const Spec *spec) {
     planner->lowering.is_mask = spec->mode == MODE_INDEX;
     planner->lowering.pillow_version = spec->pillow_version;
     planner->expansion.picture = &planner->lowering;
-    value_table_fill(&planner->values, spec->dtype, NULL, 0);
+    make_values(planner);
     return planner;
 }
 
@@ -98,7 +107,7 @@ static StepData current_values(Planner *planner) {
         memcmp((const void *)planner->tabled, lowering->normalizations, bytes) != 0) {
         memcpy(planner->tabled, lowering->normalizations, bytes);
         planner->tabled_count = count;
-        value_table_fill(&planner->values, planner->spec->dtype, planner->tabled, count);
+        make_values(planner);
     }
     return (StepData){&planner->values, sizeof planner->values, false};
 }
@@ -165,6 +174,7 @@ static void lower_store(Planner *planner) {
         store.measure = standardizing(lowering, spec->dtype);
     } else if (spec->dtype != DTYPE_UINT8) {
         store.data = current_values(planner);
+        plan->formula = planner->formula_fits ? &planner->formula : NULL;
     }
     // Whatever gave the picture its size answers for it.
     lowering->op = NO_OP;

@@ -37,21 +37,35 @@ ALWAYS_INLINE int measured_channels(uint32_t kind) {
     return kind == MEASURE_CONTRAST ? 1 : 3;
 }
 
+// The other kinds need only the moments.
+ALWAYS_INLINE bool measure_needs_counts(uint32_t kind) {
+    return kind == MEASURE_EQUALIZE || kind == MEASURE_COUNTS;
+}
+
 typedef struct {
-    uint64_t count, sum;
-    int32_t lowest, highest, mean; // the last is rounded
+    uint64_t count, sum, squares;
+    int32_t lowest, highest;
 } Moments;
 
-static inline Moments moments_of(ON_DEVICE const uint32_t *counts) {
-    Moments moments = {0, 0, 255, 0, 0};
+ALWAYS_INLINE Moments moments_start(void) {
+    Moments moments = {0, 0, 0, 255, 0};
+    return moments;
+}
+
+ALWAYS_INLINE Moments moments_of(ON_DEVICE const uint32_t *counts) {
+    Moments moments = moments_start();
     for (int32_t level = 0; level < 256; level++) {
         moments.count += counts[level];
-        moments.sum += (uint64_t)counts[level] * (uint64_t)level;
+        moments.sum += (uint64_t)counts[level] * (uint32_t)level;
+        moments.squares += (uint64_t)counts[level] * (uint32_t)(level * level);
         moments.lowest = counts[level] ? min_int(moments.lowest, level) : moments.lowest;
         moments.highest = counts[level] ? level : moments.highest;
     }
-    moments.mean = (int32_t)((2 * moments.sum + moments.count) / (2 * moments.count));
     return moments;
+}
+
+static inline int32_t rounded_mean(Moments moments) {
+    return (int32_t)((2 * moments.sum + moments.count) / (2 * moments.count));
 }
 
 // What a double would keep of a number below 2^62: 53 bits, ties to even.
@@ -87,13 +101,11 @@ static inline void tabulate_equalized(ON_DEVICE const uint32_t *counts, Moments 
 }
 
 // Sums are taken about a whole level near the mean, so that floats lose nothing to cancellation.
-static inline void tabulate_standardized(const MeasureOp *op, int channel,
-                                         ON_DEVICE const uint32_t *counts, Moments moments,
+static inline void tabulate_standardized(const MeasureOp *op, int channel, Moments moments,
                                          ON_DEVICE uint32_t *table) {
-    int32_t centre = moments.mean;
-    int64_t squares = 0;
-    for (int32_t level = 0; level < 256; level++)
-        squares += (int64_t)counts[level] * (level - centre) * (level - centre);
+    int32_t centre = rounded_mean(moments);
+    int64_t squares = (int64_t)moments.squares +
+                      ((int64_t)moments.count * centre - 2 * (int64_t)moments.sum) * centre;
     float off_centre =
         (float)((int64_t)moments.sum - (int64_t)moments.count * centre) * op->inverse_count;
     float variance = (float)squares * op->inverse_count - off_centre * off_centre;
@@ -104,24 +116,32 @@ static inline void tabulate_standardized(const MeasureOp *op, int channel,
                                                    op->offset[channel]);
 }
 
+static inline void tabulate_from_moments(const MeasureOp *op, int channel, Moments moments,
+                                         ON_DEVICE uint32_t *table) {
+    if (op->kind == MEASURE_STANDARDIZE) {
+        tabulate_standardized(op, channel, moments, table);
+        return;
+    }
+    int32_t mean = rounded_mean(moments);
+    for (int32_t level = 0; level < 256; level++)
+        table[level] = op->kind == MEASURE_CONTRAST ? level_blend(mean, level, op->factor)
+                       : moments.highest > moments.lowest
+                           ? stretched_level(level, moments.lowest, moments.highest)
+                           : (uint32_t)level;
+}
+
 // Fills one channel of a LevelTable; when standardizing, of a ValueTable; for MEASURE_COUNTS, of a
 // Histogram.
 static inline void tabulate(const MeasureOp *op, ON_DEVICE const Histogram *histogram, int channel,
                             ON_DEVICE uint32_t *table) {
     ON_DEVICE const uint32_t *counts = histogram->counts[channel % measured_channels(op->kind)];
-    Moments moments = moments_of(counts);
-    if (op->kind == MEASURE_EQUALIZE)
-        tabulate_equalized(counts, moments, table);
-    else if (op->kind == MEASURE_STANDARDIZE)
-        tabulate_standardized(op, channel, counts, moments, table);
+    if (!measure_needs_counts(op->kind))
+        tabulate_from_moments(op, channel, moments_of(counts), table);
+    else if (op->kind == MEASURE_EQUALIZE)
+        tabulate_equalized(counts, moments_of(counts), table);
     else
         for (int32_t level = 0; level < 256; level++)
-            table[level] = op->kind == MEASURE_COUNTS ? counts[level]
-                           : op->kind == MEASURE_CONTRAST
-                               ? level_blend(moments.mean, level, op->factor)
-                           : moments.highest > moments.lowest
-                               ? stretched_level(level, moments.lowest, moments.highest)
-                               : (uint32_t)level;
+            table[level] = counts[level];
 }
 
 #endif
