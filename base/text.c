@@ -104,6 +104,24 @@ void text_add_number(Text *text, double value) {
     text_add(text, digits);
 }
 
+void text_add_numbers(Text *text, const double *values, int count, const char *separator) {
+    text_add(text, "[");
+    for (int i = 0; i < count; i++) {
+        text_add(text, i ? separator : "");
+        text_add_number(text, values[i]);
+    }
+    text_add(text, "]");
+}
+
+void text_add_count(Text *text, size_t count) {
+    size_t unit = 1;
+    while (count / unit >= 1000)
+        unit *= 1000;
+    text_printf(text, "%zu", count / unit);
+    while (unit /= 1000)
+        text_printf(text, ",%03zu", count / unit % 1000);
+}
+
 void text_add_size(Text *text, size_t bytes) {
     static const char *const UNITS[] = {"B", "KiB", "MiB", "GiB", "TiB"};
     double amount = (double)bytes;

@@ -32,5 +32,11 @@ void text_add_printable(Text *text, const char *string);
 // The shortest decimal that reads back as the same double.
 void text_add_number(Text *text, double value);
 
+// As a JSON list.
+void text_add_numbers(Text *text, const double *values, int count, const char *separator);
+
+// With commas between the thousands.
+void text_add_count(Text *text, size_t count);
+
 // Such as "1.5 GiB".
 void text_add_size(Text *text, size_t bytes);

@@ -31,15 +31,6 @@ void console_say(const char *format, ...) {
     text_free(&message);
 }
 
-void text_add_count(Text *text, size_t count) {
-    size_t unit = 1;
-    while (count / unit >= 1000)
-        unit *= 1000;
-    text_printf(text, "%zu", count / unit);
-    while (unit /= 1000)
-        text_printf(text, ",%03zu", count / unit % 1000);
-}
-
 static void describe_progress(Text *text, size_t done, size_t total, double seconds) {
     text_add_count(text, done);
     text_add(text, "/");

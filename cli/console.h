@@ -8,6 +8,3 @@
 void console_say(const char *format, ...) PRINTF_LIKE(1);
 
 void console_show_progress(size_t done, size_t total);
-
-// With commas between the thousands.
-void text_add_count(Text *text, size_t count);

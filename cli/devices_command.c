@@ -1,7 +1,7 @@
 // Each device is described once, as JSON, and the text form is printed from that.
+#include "base/text.h"
 #include "base/util.h"
 #include "cli/commands.h"
-#include "cli/console.h"
 #include "pipeline/device_list.h"
 
 #include <stdio.h>

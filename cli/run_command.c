@@ -1,4 +1,3 @@
-#include "cli/console.h"
 #include "cli/image_commands.h"
 #include "pipeline/run.h"
 #include "pipeline/shard_names.h"

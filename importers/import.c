@@ -9,12 +9,8 @@ static void add_size(Text *text, Size size) {
 }
 
 static void add_channels(Text *text, const char *key, const double values[3], int count) {
-    text_printf(text, ", \"%s\": [", key);
-    for (int i = 0; i < count; i++) {
-        text_add(text, i ? ", " : "");
-        text_add_number(text, values[i]);
-    }
-    text_add(text, "]");
+    text_printf(text, ", \"%s\": ", key);
+    text_add_numbers(text, values, count, ", ");
 }
 
 static void start_op(Text *text, const char *name) {

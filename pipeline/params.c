@@ -149,14 +149,6 @@ bool params_check_keys(const cJSON *object, const Param *params, const char *con
     return true;
 }
 
-static void write_list(const double *numbers, int count, Text *text) {
-    for (int i = 0; i < count; i++) {
-        text_add(text, i ? "," : "[");
-        text_add_number(text, numbers[i]);
-    }
-    text_add(text, "]");
-}
-
 static void write_value(const Param *param, Value value, Text *text) {
     if (param->kind == PARAM_BOOLEAN) {
         text_add(text, value.choice ? "true" : "false");
@@ -165,11 +157,12 @@ static void write_value(const Param *param, Value value, Text *text) {
     } else if (value.grid) {
         for (ptrdiff_t row = 0; row < value.grid_size.height; row++) {
             text_add(text, row ? "," : "[");
-            write_list(value.grid + row * value.grid_size.width, value.grid_size.width, text);
+            text_add_numbers(text, value.grid + row * value.grid_size.width, value.grid_size.width,
+                             ",");
         }
         text_add(text, "]");
     } else if (value.count > 1) {
-        write_list(value.numbers, value.count, text);
+        text_add_numbers(text, value.numbers, value.count, ",");
     } else {
         text_add_number(text, value.numbers[0]);
     }
