@@ -133,12 +133,12 @@ static bool read_blocks(TiffLayout *layout, TIFF *tiff, Error *error) {
     if (layout->converted)
         width = (uint32_t)size.width;
     layout->block = (Size){(int32_t)width, (int32_t)height};
-    layout->blocks_across = divide_up((size_t)size.width, width);
+    size_t blocks_across = divide_up((size_t)size.width, width);
     SampleFormat *format = &layout->format;
     layout->block_pitch =
         divide_up((size_t)width * (size_t)format->samples * (size_t)format->bits, 8);
     layout->block_bytes = layout->block_pitch * height;
-    layout->band_bytes = layout->block_bytes * layout->blocks_across * layout->planes;
+    layout->band_bytes = layout->block_bytes * blocks_across * layout->planes;
     format->plane_bytes = layout->planes > 1 ? layout->block_bytes : 0;
     if (layout->band_bytes > ANY_BAND_BYTES + BAND_BYTES_PER_PIXEL * rect_area(rect_of(size)))
         return FAIL(error,

@@ -11,7 +11,7 @@ typedef struct {
     bool is_tiled;
     bool converted; // by libtiff, which gives a band as one block of RGBA
     uint16_t compression;
-    size_t planes, blocks_across;
+    size_t planes;
     size_t block_pitch, block_bytes, band_bytes;
 } TiffLayout;
 
