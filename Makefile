@@ -42,7 +42,7 @@ LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/kernels.o $(BUILD
 .PHONY: all install uninstall demo test test-all run-tests lint sanitize dist bench docs clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/gpuprep
+all: $(BUILD)/gpuprep $(BUILD)/gpuprep.1
 
 $(BUILD)/gpuprep $(BUILD)/movable/gpuprep: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
@@ -102,7 +102,7 @@ INSTALLED := $(BUILD)/gpuprep:bin/gpuprep $(BUILD)/gpuprep.1:share/man/man1/gpup
     cli/shells/gpuprep.zsh:share/zsh/site-functions/_gpuprep \
     cli/shells/gpuprep.fish:share/fish/vendor_completions.d/gpuprep.fish
 
-install: $(BUILD)/gpuprep $(BUILD)/gpuprep.1
+install: all
 	@for file in $(INSTALLED); do \
 	    install -vD -m 644 "$${file%:*}" "$(DESTDIR)$(PREFIX)/$${file#*:}" || exit; done
 	@chmod 755 "$(DESTDIR)$(PREFIX)/bin/gpuprep"

@@ -73,12 +73,16 @@ static bool refuse_flag(const Command *command, const char *word, Error *error) 
     const char *names[MAX_FLAGS] = {0};
     for (size_t i = 0; list.flags[i].name; i++)
         names[i] = list.flags[i].name;
+    bool is_long = strspn(word, "-") == 2;
     word += strspn(word, "-");
     char *name = checked(strndup(word, strcspn(word, "=")));
     const char *nearest = names_nearest(names, name);
-    error_set_usage(error, "unknown option \"%s\"%s%s%s; see `gpuprep %s --help`", name,
-                    nearest ? " (did you mean --" : "", nearest ? nearest : "", nearest ? "?)" : "",
-                    command->name);
+    if (is_long && names_find(names, name) >= 0)
+        error_set_usage(error, "--%s takes no value", name);
+    else
+        error_set_usage(error, "unknown option \"%s\"%s%s%s; see `gpuprep %s --help`", name,
+                        nearest ? " (did you mean --" : "", nearest ? nearest : "",
+                        nearest ? "?)" : "", command->name);
     free(name);
     return false;
 }

@@ -67,6 +67,18 @@ static bool take_operand(void *context, const Flag *flag, const char *text, Erro
     return true;
 }
 
+static bool load_spec(ImageSettings *settings, Error *error) {
+    if (!settings->spec_path)
+        return spec_parse(&settings->spec, "{\"ops\": []}", error);
+    if (spec_load(&settings->spec, settings->spec_path, error))
+        return true;
+    Input last = settings->inputs[settings->options.input_count - 1];
+    if (settings->spec_is_operand && last.kind == INPUT_PATH &&
+        ends_with_any_case(last.path, ".json"))
+        error_locate(error, "the spec comes before the images");
+    return false;
+}
+
 bool image_command_start(const Command *command, int argc, char **argv, ImageSettings *settings,
                          Error *error) {
     signals_watch(console_say);
@@ -82,8 +94,7 @@ bool image_command_start(const Command *command, int argc, char **argv, ImageSet
     const char *device = settings->device ? settings->device : getenv("GPUPREP_DEVICE");
     if (device && *device && !device_choice_parse(device, &settings->options.device, error))
         return FAIL_AT(error, settings->device ? "--device" : "GPUPREP_DEVICE");
-    return settings->spec_path ? spec_load(&settings->spec, settings->spec_path, error)
-                               : spec_parse(&settings->spec, "{\"ops\": []}", error);
+    return load_spec(settings, error);
 }
 
 static void say_warning(const char *message) {

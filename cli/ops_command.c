@@ -4,10 +4,11 @@
 #include "pipeline/spec.h"
 
 #include <stdio.h>
+#include <string.h>
 
 typedef struct {
     bool markdown;
-    const OpType *only;
+    const char *only;
 } Settings;
 
 static const Flag FLAGS[] = {
@@ -67,7 +68,20 @@ static bool take_name(void *context, const Flag *flag, const char *name, Error *
     Settings *settings = context;
     if (settings->only)
         return REFUSE(error, "ops takes one name");
-    return (settings->only = op_type_find(name, error));
+    settings->only = name;
+    return true;
+}
+
+static bool print_one(const char *name, bool markdown, Error *error) {
+    for (const SpecSection *section = SPEC_SECTIONS; section->name; section++)
+        if (strcmp(section->name, name) == 0) {
+            print_table(name, section->help, section->params, markdown);
+            return true;
+        }
+    const OpType *type = op_type_find(name, error);
+    if (type)
+        print_op(type, markdown, true);
+    return type;
 }
 
 static int run(int argc, char **argv) {
@@ -76,12 +90,16 @@ static int run(int argc, char **argv) {
     if (!flags_parse(&OPS_COMMAND, argc, argv, &settings, take_name, &error))
         return command_fail(&error);
     if (settings.only)
-        print_op(settings.only, settings.markdown, true);
-    else
-        print_reference(settings.markdown);
+        return print_one(settings.only, settings.markdown, &error) ? EXIT_DONE
+                                                                   : command_fail(&error);
+    print_reference(settings.markdown);
     return EXIT_DONE;
 }
 
 const Command OPS_COMMAND = {
-    "ops", "[NAME] [--markdown]", "Describes the ops and settings that a spec may hold.", {FLAGS},
-    run,   OPERANDS_OP_NAMES};
+    "ops",
+    "[NAME] [--markdown]",
+    "Describes the ops and settings that a spec may hold.\nNAME is an op, input or output.",
+    {FLAGS},
+    run,
+    OPERANDS_OP_NAMES};

@@ -10,7 +10,7 @@ typedef struct {
 } Settings;
 
 static const Flag FLAGS[] = {
-    {"output", "FILE", "The sheet; it replaces an earlier one (default: preview.png).", FLAG_PATH,
+    {"output", "FILE", "The PNG; it replaces an earlier sheet (default: preview.png).", FLAG_PATH,
      'o', .offset = offsetof(Settings, preview.path)},
     {"images", "N", "How many, spread evenly over the inputs (default: 8).", FLAG_NUMBER,
      .offset = offsetof(Settings, preview.images), 1, 200},

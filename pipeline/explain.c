@@ -2,6 +2,7 @@
 
 #include "base/util.h"
 #include "io/image_file.h"
+#include "io/paths.h"
 #include "pipeline/forecast.h"
 #include "pipeline/optimize.h"
 #include "pipeline/planner.h"
@@ -123,8 +124,10 @@ bool explain_spec(const Spec *spec, const char *image_path, SampleKey key, uint6
     if (!spec_forecast(spec, max_pixels, &forecast, error))
         return false;
     Image image = {.size = {500, 375}, .orientation = TURN_NONE};
-    if (image_path && !read_header(image_path, &image, error))
+    if (image_path && !read_header(image_path, &image, error)) {
+        error->usage = !path_exists(image_path);
         return FAIL_AT(error, "%s", image_path);
+    }
     int turn = image_turn(&image, spec->upright);
     Planner *planner = planner_create(spec);
     Text ops = {0};

@@ -20,6 +20,7 @@ from pictures import save
         (["run", "spec.json"], "needs a spec and images"),
         (["run", "missing.json", "a.jpg"], "missing.json: No such file"),
         (["run", "a.jpg", "spec.json"], "a.jpg: not UTF-8 text"),
+        (["run", ".", "spec.json"], "the spec comes before the images"),
         (["ops", "resise"], 'did you mean "resize"'),
         (["devices", "extra"], "unexpected"),
     ],
@@ -37,6 +38,7 @@ def test_bad_commands(arguments, message):
     [
         (["--overwirte"], "did you mean --overwrite"),
         (["--over"], "unknown option"),
+        (["--shuffle=1"], "--shuffle takes no value"),
         (["--seed"], "--seed needs a value"),
         (["--seed", "-1"], "--seed: expected an integer"),
         (["--threads", "0"], "from 1 to"),
@@ -71,6 +73,7 @@ def test_the_op_reference_in_the_docs_is_current():
     one = gpuprep("ops", "flip").stdout.decode()
     assert "horizontal or vertical" in one
     assert "resize" not in one
+    assert b"bfloat16" in gpuprep("ops", "output").stdout
 
 
 def test_the_guide_names_every_flag():

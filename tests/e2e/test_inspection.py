@@ -31,7 +31,7 @@ def test_explain_shows_the_shape_and_the_fused_plan():
 def test_explain_needs_no_image():
     assert "differs between samples" in explain(EVAL[:1])
     assert "[3, 900, 900]" in explain([{"op": "random_crop", "size": 900}])
-    assert "missing.jpg: cannot open" in explain(EVAL, "missing.jpg", code=1)
+    assert "missing.jpg: cannot open" in explain(EVAL, "missing.jpg", code=2)
 
 
 @pytest.mark.parametrize(
