@@ -125,7 +125,7 @@ test:
 	@tools/install build opencl python test
 	+@$(REMAKE) run-tests
 
-run-tests: $(BUILD)/gpuprep $(BUILD)/unit-tests $(SHIMS)
+run-tests: all $(BUILD)/unit-tests $(SHIMS)
 	$(BUILD)/unit-tests
 	$(PYTEST) tests/e2e tests/install $(PYTEST_FLAGS)
 
