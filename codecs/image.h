@@ -19,10 +19,10 @@ typedef struct {
     bool has_alpha;
     bool has_16_bits;
     bool has_indices; // palette or grey: one stored value per pixel
+    bool portable;    // set it to decode as on a processor for which there is no vector code here
     // Scratch memory behind the strip, for a faster way to the same pixels. Set it to 0 to do
     // without.
     size_t codec_bytes;
-    bool portable;        // set it to take that way without the processor's vector code
     size_t buffer_bytes;  // scratch memory that the codec cannot do without
     size_t decoder_bytes; // what the decoding library will allocate
     JpegHeader jpeg;      // `regular` is false for other formats

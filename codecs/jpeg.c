@@ -4,6 +4,7 @@
 #include "codecs/jpeg_entropy.h"
 #include "codecs/jpeg_lossless.h"
 #include "codecs/jpeg_scan.h"
+#include "codecs/jpeg_vector.h"
 #include "codecs/orientation.h"
 #include "codecs/samples.h"
 
@@ -18,7 +19,7 @@
 enum { MAX_SCANS = 500 };
 
 // For fewer bytes, building the fast Huffman stage's tables takes longer than they save.
-enum { SHORTEST_FAST_SCAN = 1000 };
+enum { SHORTEST_FAST_SCAN = 3000 };
 
 // jpeg_crop_scanline treats its cut as the picture's edge when it upsamples chroma, and switches
 // method for very narrow cuts. This many extra columns keep both away from the region.
@@ -123,6 +124,14 @@ static int read_mcu_row(j_decompress_ptr jpeg, JSAMPIMAGE samples) {
     return JPEG_ROW_COMPLETED;
 }
 
+// libjpeg's own vector code writes past the cache, though the rows are needed at once.
+static void convert_rows(j_decompress_ptr jpeg, JSAMPIMAGE planes, JDIMENSION first,
+                         JSAMPARRAY rows, int count) {
+    for (size_t i = 0, y = first; VECTOR_CODE && i < (size_t)count; i++, y++)
+        jpeg_vector_convert(planes[0][y], planes[1][y], planes[2][y], jpeg->output_width,
+                            (Pixel *)rows[i]);
+}
+
 // Meaningful once jpeg_start_decompress has read every scan of a file that has several.
 static bool lacks_scans(const struct jpeg_decompress_struct *jpeg) {
     for (int c = 0; c < jpeg->num_components; c++) {
@@ -185,6 +194,9 @@ static void decode_region(Decoder *decoder, const Image *image, const DecodeRequ
     // libjpeg smooths the blocks of an incomplete file, and differently next to a cut.
     Rect region = request->region;
     int32_t left = incomplete ? 0 : crop_columns(jpeg, region);
+    if (VECTOR_CODE && !image->portable && jpeg_vector_supported() &&
+        jpeg->jpeg_color_space == JCS_YCbCr && jpeg->output_width >= JPEG_VECTOR_PIXELS)
+        jpeg->cconvert->color_convert = convert_rows;
     jpeg_skip_scanlines(jpeg, (JDIMENSION)region.y);
     Pixel *strip = request->scratch;
     for (int32_t y = region.y; y < region.y + region.height; y += STRIP_ROWS) {

@@ -45,22 +45,21 @@ ALWAYS_INLINE void read_dc_next_bit(BitReader *reader, size_t low_bit, int16_t *
 }
 
 // Goes on until `place` reaches `last` or passes it, and returns the pair that took it there.
-ALWAYS_INLINE const SymbolPair *read_pairs(BitReader *reader, const SymbolPair *pairs, size_t shift,
-                                           const uint8_t **place, const uint8_t *last,
-                                           int16_t *coefficients) {
+ALWAYS_INLINE size_t read_pairs(BitReader *reader, const SequentialCodes *codes,
+                                const uint8_t **place, const uint8_t *last, int16_t *coefficients) {
     for (;;) {
 #pragma GCC unroll PAIRS_PER_REFILL
         for (int i = 0; i < PAIRS_PER_REFILL; i++) {
-            const SymbolPair *pair = &pairs[reader->window >> shift];
-            size_t bits = pair->bits;
+            size_t pair = reader->window >> (64 - PAIR_LOOKUP_BITS);
+            size_t bits = codes->bits[pair];
             if (!i)
                 bits_refill(reader);
             if (coefficients)
-                coefficients[(*place)[pair->first_advance]] = pair->first_value;
-            *place += pair->advance;
+                coefficients[(*place)[codes->first_advance[pair]]] = codes->first_value[pair];
+            *place += codes->advance[pair];
             if (coefficients)
                 coefficients[**place] =
-                    (int16_t)((reader->window >> pair->value_shift) + pair->bias);
+                    (int16_t)((reader->window >> codes->value_shift[pair]) + codes->bias[pair]);
             bits_skip(reader, bits);
             if (*place >= last)
                 return pair;
@@ -69,23 +68,22 @@ ALWAYS_INLINE const SymbolPair *read_pairs(BitReader *reader, const SymbolPair *
 }
 
 // May write to SPARE_PLACE.
-ALWAYS_INLINE bool read_ac(BitReader *reader, const Codes *codes, const SymbolPair *pairs,
+ALWAYS_INLINE bool read_ac(BitReader *reader, const SequentialCodes *codes,
                            const BlockLayout *layout, int16_t *coefficients) {
     const uint8_t *place = layout->places, *last = place + LAST_POSITION;
     for (;;) {
-        const SymbolPair *pair =
-            read_pairs(reader, pairs, codes->lookup_shift, &place, last, coefficients);
+        size_t pair = read_pairs(reader, codes, &place, last, coefficients);
         if (__builtin_expect((size_t)(place - layout->places) - ADVANCE_END < LAST_POSITION,
                              true) ||
             place == last)
             return true;
 
         // The code is long, or the second symbol belongs to the next block.
-        place -= pair->advance;
-        reader->position -= pair->bits;
+        place -= codes->advance[pair];
+        reader->position -= codes->bits[pair];
         bits_refill(reader);
         int16_t value;
-        size_t advance = jpeg_codes_read(codes, reader, &value);
+        size_t advance = jpeg_codes_read(&codes->ac, reader, &value);
         place += advance;
         if (coefficients)
             coefficients[*place] = value;

@@ -4,14 +4,14 @@
 
 enum { SIXTEEN_ZEROS = 0xF0 };
 
-static const Symbol IRREGULAR = {1, ADVANCE_UNKNOWN, 0};
+static const Symbol UNKNOWN = {0, ADVANCE_UNKNOWN, 0};
 
 ALWAYS_INLINE Symbol symbol_of(const Codes *codes, uint32_t length, uint32_t code, bool positive) {
-    uint32_t meaning = codes->meanings[codes->offsets[length] + code];
+    uint32_t meaning = codes->meanings[(uint16_t)(codes->offsets[length - 1] + code)];
     uint32_t zeros = meaning >> 4, size = meaning & 15, advance = zeros + 1;
     uint32_t least = positive ? 0 : 1 - (1U << size);
     if (size > codes->most_value_bits)
-        return IRREGULAR;
+        return UNKNOWN;
     if (!size && codes->kind != CODES_DC && meaning != SIXTEEN_ZEROS) {
         size = codes->kind == CODES_SEQUENTIAL ? 0 : zeros;
         least = 1U << size;
@@ -21,63 +21,113 @@ ALWAYS_INLINE Symbol symbol_of(const Codes *codes, uint32_t length, uint32_t cod
 }
 
 Symbol jpeg_codes_search(const Codes *codes, uint64_t window) {
-    uint32_t prefix = (uint32_t)(window >> (64 - LONGEST_CODE)), length = 1;
-    for (int shorter = 1; shorter <= LONGEST_CODE; shorter++)
-        length += prefix >= codes->ends[shorter];
+    uint16_t prefix = (uint16_t)(window >> (64 - LONGEST_CODE)), length = 1;
+#pragma GCC unroll 1 // so that it becomes vector code
+    for (int i = 0; i < LONGEST_CODE; i++)
+        length += prefix >= codes->ends[i];
     if (length > LONGEST_CODE)
-        return IRREGULAR;
+        return UNKNOWN;
     return symbol_of(codes, length, prefix >> (LONGEST_CODE - length), window << length >> 63);
 }
 
-void jpeg_codes_fill(Codes *codes, CodeKind kind, uint32_t most_value_bits, uint32_t lookup_bits,
-                     const uint8_t *counts, const uint8_t *meanings) {
-    *codes =
-        (Codes){.kind = kind, .most_value_bits = most_value_bits, .lookup_shift = 64 - lookup_bits};
+static void fill_span(Codes *codes, size_t first, size_t count, Symbol symbol) {
+    for (size_t index = first; index < first + count; index++) {
+        codes->bits[index] = symbol.bits;
+        codes->advance[index] = symbol.advance;
+        codes->bias[index] = symbol.bias;
+    }
+}
+
+void jpeg_codes_fill(Codes *codes, CodeKind kind, uint32_t most_value_bits, const uint8_t *counts,
+                     const uint8_t *meanings) {
+    codes->kind = kind;
+    codes->most_value_bits = most_value_bits;
     memcpy(codes->meanings, meanings, sizeof codes->meanings);
-    Symbol *next = codes->lookup;
+    size_t filled = 0;
     for (uint32_t length = 1, code = 0, rank = 0; length <= LONGEST_CODE; length++, code *= 2) {
         uint32_t count = counts[length - 1], first = code;
-        codes->offsets[length] = rank - first;
+        codes->offsets[length - 1] = (uint16_t)(rank - first);
         rank += count;
         code += count;
-        codes->ends[length] = code << (LONGEST_CODE - length);
-        for (uint32_t half = 2 * first; half < 2 * code && length < lookup_bits; half++) {
-            Symbol symbol = symbol_of(codes, length, half / 2, half % 2);
-            for (size_t span = (size_t)1 << (lookup_bits - length - 1); span; span--)
-                *next++ = symbol;
+        codes->ends[length - 1] = (uint16_t)(code << (LONGEST_CODE - length));
+        for (uint32_t half = 2 * first; half < 2 * code && length < CODE_LOOKUP_BITS; half++) {
+            size_t span = (size_t)1 << (CODE_LOOKUP_BITS - length - 1);
+            fill_span(codes, filled, span, symbol_of(codes, length, half / 2, half % 2));
+            filled += span;
         }
     }
-    memset(next, 0, (size_t)(codes->lookup + (1U << lookup_bits) - next) * sizeof(Symbol));
+    fill_span(codes, filled, COUNT_OF(codes->bits) - filled, UNKNOWN);
 }
 
-static SymbolPair lone(Symbol symbol) {
-    if (!symbol.bits || symbol.bits > LONGEST_PAIR)
-        return (SymbolPair){.advance = ADVANCE_UNKNOWN, .first_advance = ADVANCE_UNKNOWN};
-    return (SymbolPair){symbol.bits, symbol.advance, symbol.advance, (uint8_t)(64 - symbol.bits),
-                        0,           symbol.bias};
+ALWAYS_INLINE Symbol symbol_at(const Codes *codes, size_t index) {
+    return (Symbol){codes->bits[index], codes->advance[index], codes->bias[index]};
 }
 
-void jpeg_codes_pair(const Codes *codes, SymbolPair *pairs) {
-    size_t lookup_bits = 64 - codes->lookup_shift, count = (size_t)1 << lookup_bits;
-    for (size_t index = 0; index < count;) {
-        Symbol first = codes->lookup[index];
-        SymbolPair alone = lone(first);
-        if (alone.advance >= ADVANCE_END || first.bits >= lookup_bits) {
-            pairs[index++] = alone;
+ALWAYS_INLINE bool same_symbol(Symbol a, Symbol b) {
+    return a.bits == b.bits && a.advance == b.advance && a.bias == b.bias;
+}
+
+// The symbol that an index of the pairs starts with, if the bits behind make no difference.
+static Symbol first_symbol(const Codes *codes, size_t index) {
+    Symbol symbol = symbol_at(codes, index >> (PAIR_LOOKUP_BITS - CODE_LOOKUP_BITS));
+    if (!symbol.bits) {
+        uint64_t window = (uint64_t)index << (64 - PAIR_LOOKUP_BITS);
+        symbol = jpeg_codes_search(codes, window);
+        if (!same_symbol(symbol, jpeg_codes_search(codes, window | UINT64_MAX >> PAIR_LOOKUP_BITS)))
+            return UNKNOWN;
+    }
+    return symbol.bits > LONGEST_PAIR ? UNKNOWN : symbol;
+}
+
+// What follows a first symbol depends only on the rest of the index. The entries for a rest with n
+// values start at n, and are zeros where there is no second symbol.
+typedef struct {
+    uint8_t bits[PAIR_COUNT], advance[PAIR_COUNT];
+    uint16_t bias[PAIR_COUNT], range[PAIR_COUNT]; // of `bits` bits
+    size_t found;                                 // the sum of each n that has been filled
+} Seconds;
+
+static void find_seconds(Seconds *seconds, const Codes *codes, size_t first_bits) {
+    size_t count = PAIR_COUNT >> first_bits, span = COUNT_OF(codes->bits) / count;
+    for (size_t rest = 0; rest < count; rest++) {
+        Symbol symbol = symbol_at(codes, rest * span);
+        bool fits = symbol.bits && first_bits + symbol.bits <= LONGEST_PAIR &&
+                    same_symbol(symbol, symbol_at(codes, (rest + 1) * span - 1));
+        seconds->bits[count + rest] = fits ? symbol.bits : 0;
+        seconds->advance[count + rest] = fits ? symbol.advance : 0;
+        seconds->bias[count + rest] = fits ? symbol.bias : 0;
+        seconds->range[count + rest] = (uint16_t)(fits ? 1 << symbol.bits : 0);
+    }
+    seconds->found |= count;
+}
+
+ALWAYS_INLINE void put_pair(SequentialCodes *codes, size_t index, Symbol first, uint16_t prefix,
+                            Symbol second, uint16_t range) {
+    codes->bits[index] = first.bits + second.bits;
+    codes->advance[index] = first.advance + second.advance;
+    codes->first_advance[index] = first.advance;
+    codes->value_shift[index] = (64 - first.bits - second.bits) & 63;
+    codes->first_value[index] = (int16_t)(prefix + first.bias);
+    codes->bias[index] = (uint16_t)(range ? second.bias - prefix * range : first.bias);
+}
+
+void jpeg_codes_pair(SequentialCodes *codes) {
+    Seconds seconds;
+    seconds.found = 0;
+    for (size_t index = 0, count; index < PAIR_COUNT; index += count) {
+        Symbol first = first_symbol(&codes->ac, index);
+        count = first.bits && first.bits < PAIR_LOOKUP_BITS ? PAIR_COUNT >> first.bits : 1;
+        if (count == 1 || first.advance == ADVANCE_END) {
+            for (size_t i = 0; i < count; i++)
+                put_pair(codes, index + i, first, 0, (Symbol){0}, 0);
             continue;
         }
-        size_t first_bits = index >> (lookup_bits - first.bits), span = (size_t)1 << first.bits;
-        int16_t first_value = (int16_t)(first_bits + first.bias);
-        for (const Symbol *second = codes->lookup; second < codes->lookup + count; second += span) {
-            uint8_t bits = first.bits + second->bits;
-            // The index decides the second symbol if the bits behind it make no difference.
-            bool fits = second->bits && bits <= LONGEST_PAIR &&
-                        memcmp(second, second + span - 1, sizeof *second) == 0;
-            pairs[index++] =
-                fits ? (SymbolPair){bits,          first.advance + second->advance,
-                                    first.advance, 64 - bits,
-                                    first_value,   second->bias - (first_bits << second->bits)}
-                     : alone;
-        }
+        if (!(seconds.found & count))
+            find_seconds(&seconds, &codes->ac, first.bits);
+        uint16_t prefix = (uint16_t)(index >> (PAIR_LOOKUP_BITS - first.bits));
+        for (size_t i = 0, at = count; i < count; i++, at++)
+            put_pair(codes, index + i, first, prefix,
+                     (Symbol){seconds.bits[at], seconds.advance[at], seconds.bias[at]},
+                     seconds.range[at]);
     }
 }

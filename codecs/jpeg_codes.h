@@ -1,15 +1,16 @@
 // Reads the Huffman codes of a JPEG scan on the host.
 #pragma once
 
-#include "base/geometry.h"
 #include "codecs/huffman.h"
 
 #include <endian.h>
 #include <string.h>
 
-// A refill leaves at least WINDOW_BITS. Codes are looked up in what was left before it, so that the
-// two loads overlap. That must be MAX_LOOKUP_BITS or more.
-enum { WINDOW_BITS = 57, MAX_LOOKUP_BITS = 12, BITS_PER_REFILL = WINDOW_BITS - MAX_LOOKUP_BITS };
+enum { CODE_LOOKUP_BITS = 10, PAIR_LOOKUP_BITS = 11 };
+
+// A refill leaves at least 57 bits. Codes are looked up in what was left before it, so that the two
+// loads overlap.
+enum { BITS_PER_REFILL = 57 - PAIR_LOOKUP_BITS };
 
 typedef struct {
     const uint8_t *bytes; // without stuffed zeros
@@ -48,31 +49,29 @@ typedef struct {
 
 typedef enum { CODES_DC, CODES_SEQUENTIAL, CODES_FIRST_BITS, CODES_NEXT_BIT } CodeKind;
 
+// Lookups have an array for each field, which spares a step on the way from one code to the next.
+// Irregular codes, and those that a lookup is too short to tell, have no bits and ADVANCE_UNKNOWN.
 typedef struct {
+    uint8_t bits[1 << CODE_LOOKUP_BITS], advance[1 << CODE_LOOKUP_BITS];
+    uint16_t bias[1 << CODE_LOOKUP_BITS];
+
     CodeKind kind;
     uint32_t most_value_bits; // a code that asks for more is irregular
-    size_t lookup_shift;      // leaves the bits of a window that index the lookup
-    // By length: where its codes end among 16-bit prefixes, and their meanings less the codes.
-    uint32_t ends[LONGEST_CODE + 1], offsets[LONGEST_CODE + 1];
+    // By length from 1: where its codes end among 16-bit prefixes, and their ranks less the codes.
+    uint16_t ends[LONGEST_CODE], offsets[LONGEST_CODE];
     uint8_t meanings[256];
-    Symbol lookup[]; // no bits where it is too short to tell
 } Codes;
 
-static inline size_t jpeg_codes_bytes(uint32_t lookup_bits) {
-    return sizeof(Codes) + (sizeof(Symbol) << lookup_bits);
-}
-
 // `counts` has the number of codes of each length from 1. libjpeg must have accepted the table.
-void jpeg_codes_fill(Codes *codes, CodeKind kind, uint32_t most_value_bits, uint32_t lookup_bits,
-                     const uint8_t *counts, const uint8_t *meanings);
+void jpeg_codes_fill(Codes *codes, CodeKind kind, uint32_t most_value_bits, const uint8_t *counts,
+                     const uint8_t *meanings);
 
-// For codes that the lookup lacks. An irregular one has ADVANCE_UNKNOWN.
 Symbol jpeg_codes_search(const Codes *codes, uint64_t window);
 
 // Returns the advance. Takes up to 31 bits after a refill.
 ALWAYS_INLINE size_t jpeg_codes_read(const Codes *codes, BitReader *reader, int16_t *value) {
-    const Symbol *symbol = &codes->lookup[reader->window >> codes->lookup_shift];
-    size_t bits = symbol->bits, advance = symbol->advance, bias = symbol->bias;
+    size_t index = reader->window >> (64 - CODE_LOOKUP_BITS);
+    size_t bits = codes->bits[index], advance = codes->advance[index], bias = codes->bias[index];
     bits_refill(reader);
     if (__builtin_expect(!bits, false)) {
         Symbol found = jpeg_codes_search(codes, reader->window);
@@ -84,17 +83,19 @@ ALWAYS_INLINE size_t jpeg_codes_read(const Codes *codes, BitReader *reader, int1
 }
 
 enum { PAIRS_PER_REFILL = 3, LONGEST_PAIR = BITS_PER_REFILL / PAIRS_PER_REFILL };
+enum { PAIR_COUNT = 1 << PAIR_LOOKUP_BITS };
 
-// Each lookup has to wait for the one before, so in a sequential scan it yields two symbols where
-// it can. The first then lies wholly in the index. A lone symbol counts as the second, and lands on
-// the first.
+// Each lookup has to wait for the one before, so in a sequential scan it yields two AC symbols
+// where it can. The first then lies wholly in the index. A lone symbol counts as a second that
+// lands on the first.
 typedef struct {
-    uint8_t bits, advance; // of both; 0 and ADVANCE_UNKNOWN if the lookup is too short to tell
-    uint8_t first_advance;
-    uint8_t value_shift; // 64 less `bits`
-    int16_t first_value;
-    uint16_t bias;
-} SymbolPair;
+    uint8_t bits[PAIR_COUNT], advance[PAIR_COUNT]; // of both
+    uint8_t first_advance[PAIR_COUNT];
+    uint8_t value_shift[PAIR_COUNT]; // 64 less `bits`
+    int16_t first_value[PAIR_COUNT];
+    uint16_t bias[PAIR_COUNT];
+    Codes dc, ac;
+} SequentialCodes;
 
-// `pairs` has as many entries as the lookup.
-void jpeg_codes_pair(const Codes *codes, SymbolPair *pairs);
+// `ac` must have been filled.
+void jpeg_codes_pair(SequentialCodes *codes);

@@ -1,18 +1,16 @@
 #include "codecs/jpeg_entropy.h"
 
 #include "base/util.h"
-#include "codecs/jpeg_blocks.h"
+#include "codecs/jpeg_mcus.h"
 #include "codecs/jpeg_scan.h"
 
 #include <jpegint.h>
 
-// The end of the data is checked after each MCU, which at worst has read this far past it.
-enum { OVERRUN_BYTES = JPEG_MAX_BLOCKS_IN_MCU * 64 * 4 + 16 };
+// Files have about 10 scans. One with more than this is left to libjpeg.
+enum { MOST_SCANS = 48 };
 
-// For the scans and their codes. It holds about 30 progressive scans, and files have about 10.
-enum { TABLE_BYTES = 192 * KIB };
-
-enum { ALIGNMENT = 64, DC_LOOKUP_BITS = 9 };
+// Enough for the codes of that many progressive scans, and of any sequential ones.
+enum { CODES_BYTES = 256 * KIB, ALIGNMENT = 64 };
 
 // One row of MCUs of a component.
 typedef struct {
@@ -23,39 +21,6 @@ typedef struct {
     uint16_t steps[DCTSIZE2];
 } Plane;
 
-typedef enum {
-    SCAN_SEQUENTIAL,
-    SCAN_DC_FIRST_BITS,
-    SCAN_DC_NEXT_BIT,
-    SCAN_AC_FIRST_BITS,
-    SCAN_AC_NEXT_BIT,
-} ScanKind;
-
-// A block of a scan's first MCU.
-typedef struct {
-    JBLOCK *block;
-    size_t across; // to the same block of the next MCU
-    int32_t *dc;
-    const Codes *dc_codes, *ac_codes;
-    const SymbolPair *pairs;
-} Member;
-
-typedef struct Scan {
-    struct Scan *next;
-    ScanKind kind;
-    Band band;
-    const jpeg_component_info *lone_component; // NULL if interleaved; its MCU is one block
-    size_t mcus_across, member_count;
-    Member members[JPEG_MAX_BLOCKS_IN_MCU];
-    int32_t dc[JPEG_MAX_COMPONENTS];
-
-    Bytes unread; // the intervals that are still to come
-    uint32_t interval_number, interval_count, mcus_in_interval, mcus_left;
-    uint8_t *interval;
-    size_t interval_bits;
-    BitReader reader;
-} Scan;
-
 struct JpegEntropy {
     j_decompress_ptr jpeg;
     bool vector;
@@ -63,9 +28,12 @@ struct JpegEntropy {
     Bytes data;         // of all scans
     uint8_t *unstuffed; // each scan has the same offset here as in `data`
     uint8_t *free, *end;
-    Scan *scans, **link;
     Plane planes[JPEG_MAX_COMPONENTS];
     BlockLayout layout;
+    size_t scan_count;
+    // Of a scan that is not interleaved, whose MCU is one block; otherwise NULL.
+    const jpeg_component_info *lone_components[MOST_SCANS];
+    Scan *scans;
 };
 
 // Room for any sampling, and for the padding of a row and of its memory.
@@ -75,8 +43,8 @@ static size_t plane_bytes(const JpegHeader *header) {
 }
 
 size_t jpeg_entropy_bytes(const JpegHeader *header) {
-    return sizeof(JpegEntropy) + header->scan.length + OVERRUN_BYTES + TABLE_BYTES +
-           (size_t)header->component_count * plane_bytes(header);
+    return sizeof(JpegEntropy) + MOST_SCANS * sizeof(Scan) + header->scan.length + OVERRUN_BYTES +
+           CODES_BYTES + (size_t)header->component_count * plane_bytes(header);
 }
 
 // NULL if there is no room.
@@ -106,8 +74,7 @@ JpegEntropy *jpeg_entropy_start(void *memory, const JpegHeader *header, j_decomp
                              .vector = VECTOR_CODE && !portable && jpeg_vector_supported(),
                              .data = header->scan,
                              .free = (uint8_t *)(entropy + 1),
-                             .end = (uint8_t *)memory + jpeg_entropy_bytes(header),
-                             .link = &entropy->scans};
+                             .end = (uint8_t *)memory + jpeg_entropy_bytes(header)};
     if (jpeg->arith_code || jpeg->num_components != header->component_count ||
         jpeg->src->next_input_byte != header->scan.data)
         return NULL;
@@ -120,49 +87,38 @@ JpegEntropy *jpeg_entropy_start(void *memory, const JpegHeader *header, j_decomp
         plane->blocks = take(entropy, count * sizeof(JBLOCK));
         plane->nonzero = take(entropy, count * sizeof(uint64_t));
     }
+    entropy->scans = take(entropy, MOST_SCANS * sizeof(Scan));
     entropy->unstuffed = take(entropy, header->scan.length + OVERRUN_BYTES);
     return entropy;
 }
 
-// A longer lookup is faster to use and slower to fill.
-static uint32_t ac_lookup_bits(const JpegEntropy *entropy) {
-    size_t length = entropy->data.length;
-    if (entropy->jpeg->progressive_mode)
-        return length < 16 * KIB ? 7 : 9;
-    return length < 8 * KIB ? 8 : length < 32 * KIB ? 10 : 11;
-}
-
-static Codes *make_codes(JpegEntropy *entropy, const JHUFF_TBL *table, CodeKind kind) {
-    uint32_t lookup_bits =
-        kind == CODES_DC ? MIN(DC_LOOKUP_BITS, ac_lookup_bits(entropy)) : ac_lookup_bits(entropy);
+static void fill_codes(Codes *codes, CodeKind kind, j_decompress_ptr jpeg,
+                       const jpeg_component_info *component) {
+    const JHUFF_TBL *table = kind == CODES_DC ? jpeg->dc_huff_tbl_ptrs[component->dc_tbl_no]
+                                              : jpeg->ac_huff_tbl_ptrs[component->ac_tbl_no];
     uint32_t most_value_bits = kind == CODES_NEXT_BIT     ? 1
-                               : kind == CODES_FIRST_BITS ? 15 - (uint32_t)entropy->jpeg->Al
+                               : kind == CODES_FIRST_BITS ? 15 - (uint32_t)jpeg->Al
                                                           : 15;
-    Codes *codes = take(entropy, jpeg_codes_bytes(lookup_bits));
-    if (codes)
-        jpeg_codes_fill(codes, kind, most_value_bits, lookup_bits, table->bits + 1, table->huffval);
-    return codes;
+    jpeg_codes_fill(codes, kind, most_value_bits, table->bits + 1, table->huffval);
 }
 
 static bool give_codes(JpegEntropy *entropy, ScanKind kind, const jpeg_component_info *component,
                        Member *member) {
-    j_decompress_ptr jpeg = entropy->jpeg;
-    if (kind == SCAN_DC_NEXT_BIT)
-        return true;
-    if (kind == SCAN_AC_FIRST_BITS || kind == SCAN_AC_NEXT_BIT)
-        return (member->ac_codes =
-                    make_codes(entropy, jpeg->ac_huff_tbl_ptrs[component->ac_tbl_no],
-                               kind == SCAN_AC_NEXT_BIT ? CODES_NEXT_BIT : CODES_FIRST_BITS));
-    member->dc_codes = make_codes(entropy, jpeg->dc_huff_tbl_ptrs[component->dc_tbl_no], CODES_DC);
-    if (kind == SCAN_DC_FIRST_BITS)
-        return member->dc_codes;
-    member->ac_codes =
-        make_codes(entropy, jpeg->ac_huff_tbl_ptrs[component->ac_tbl_no], CODES_SEQUENTIAL);
-    SymbolPair *pairs = take(entropy, sizeof(SymbolPair) << ac_lookup_bits(entropy));
-    if (!member->dc_codes || !member->ac_codes || !pairs)
-        return false;
-    jpeg_codes_pair(member->ac_codes, pairs);
-    member->pairs = pairs;
+    static const CodeKind CODE_KINDS[] = {[SCAN_DC_FIRST_BITS] = CODES_DC,
+                                          [SCAN_AC_FIRST_BITS] = CODES_FIRST_BITS,
+                                          [SCAN_AC_NEXT_BIT] = CODES_NEXT_BIT};
+    if (kind == SCAN_SEQUENTIAL) {
+        SequentialCodes *codes = member->codes.sequential = take(entropy, sizeof *codes);
+        if (!codes)
+            return false;
+        fill_codes(&codes->dc, CODES_DC, entropy->jpeg, component);
+        fill_codes(&codes->ac, CODES_SEQUENTIAL, entropy->jpeg, component);
+        jpeg_codes_pair(codes);
+    } else if (kind != SCAN_DC_NEXT_BIT) {
+        if (!(member->codes.progressive = take(entropy, sizeof(Codes))))
+            return false;
+        fill_codes(member->codes.progressive, CODE_KINDS[kind], entropy->jpeg, component);
+    }
     return true;
 }
 
@@ -195,152 +151,38 @@ static bool add_members(JpegEntropy *entropy, Scan *scan) {
     return true;
 }
 
-// The last interval may end at any marker, which is left in `unread`.
-static size_t copy_interval(const Scan *scan, Bytes *unread, uint32_t number, uint8_t *out) {
-    return number + 1 < scan->interval_count
-               ? jpeg_scan_copy_interval(unread, number, scan->interval_count, out)
-               : jpeg_scan_copy_to_marker(unread, out);
-}
-
-static bool start_interval(Scan *scan) {
-    scan->interval_bits =
-        8 * copy_interval(scan, &scan->unread, scan->interval_number++, scan->interval);
-    scan->reader = (BitReader){.bytes = scan->interval};
-    bits_refill(&scan->reader);
-    scan->mcus_left = scan->mcus_in_interval;
-    scan->band.ended_blocks = 0;
-    memset(scan->dc, 0, sizeof scan->dc);
-    return scan->interval_bits;
-}
-
-// Also ends `unread` there, so that later intervals cannot spill into the next scan's.
-static bool move_source_past(Scan *scan, struct jpeg_source_mgr *source) {
-    Bytes rest = scan->unread;
-    for (uint32_t number = 1; number < scan->interval_count; number++)
-        if (!copy_interval(scan, &rest, number, scan->interval + scan->interval_bits / 8))
-            return false;
-    scan->unread.length -= rest.length - JPEG_MARKER_BYTES;
-    source->next_input_byte = rest.data;
-    source->bytes_in_buffer = rest.length;
-    return true;
+static Scan describe_scan(j_decompress_ptr jpeg) {
+    uint32_t mcus = jpeg->MCUs_per_row * jpeg->MCU_rows_in_scan;
+    Scan scan = {.band.positions = UINT64_MAX,
+                 .mcus_across = jpeg->MCUs_per_row,
+                 .mcus_in_interval = jpeg->restart_interval ? jpeg->restart_interval : mcus};
+    scan.interval_count = (uint32_t)divide_up(mcus, scan.mcus_in_interval);
+    if (jpeg->progressive_mode) {
+        size_t first = (size_t)jpeg->Ss, last = (size_t)jpeg->Se;
+        scan.band = (Band){first, last, (size_t)jpeg->Al,
+                           positions_from(first) ^ positions_from(last + 1), 0};
+        scan.kind = first ? (jpeg->Ah ? SCAN_AC_NEXT_BIT : SCAN_AC_FIRST_BITS)
+                          : (jpeg->Ah ? SCAN_DC_NEXT_BIT : SCAN_DC_FIRST_BITS);
+    }
+    return scan;
 }
 
 bool jpeg_entropy_add_scan(JpegEntropy *entropy) {
     j_decompress_ptr jpeg = entropy->jpeg;
-    Scan *scan = take(entropy, sizeof(Scan));
-    size_t length = jpeg->src->bytes_in_buffer;
+    Bytes rest = {jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer}, data = entropy->data;
     // Past the end of the file, libjpeg reads from a buffer of its own.
-    if (!scan || jpeg->src->next_input_byte + length != entropy->data.data + entropy->data.length)
+    if (entropy->scan_count == MOST_SCANS || rest.data + rest.length != data.data + data.length)
         return false;
-    uint32_t mcus = jpeg->MCUs_per_row * jpeg->MCU_rows_in_scan;
-    *scan = (Scan){.band.positions = UINT64_MAX,
-                   .lone_component = jpeg->comps_in_scan == 1 ? jpeg->cur_comp_info[0] : NULL,
-                   .mcus_across = jpeg->MCUs_per_row,
-                   .unread = {jpeg->src->next_input_byte, length},
-                   .mcus_in_interval = jpeg->restart_interval ? jpeg->restart_interval : mcus,
-                   .interval = entropy->unstuffed + (entropy->data.length - length)};
-    scan->interval_count = (uint32_t)divide_up(mcus, scan->mcus_in_interval);
-    if (jpeg->progressive_mode) {
-        size_t first = (size_t)jpeg->Ss, last = (size_t)jpeg->Se;
-        scan->band = (Band){first, last, (size_t)jpeg->Al,
-                            positions_from(first) ^ positions_from(last + 1), 0};
-        scan->kind = first ? (jpeg->Ah ? SCAN_AC_NEXT_BIT : SCAN_AC_FIRST_BITS)
-                           : (jpeg->Ah ? SCAN_DC_NEXT_BIT : SCAN_DC_FIRST_BITS);
-    }
-    *entropy->link = scan;
-    entropy->link = &scan->next;
-    return add_members(entropy, scan) && start_interval(scan) &&
-           (!jpeg->inputctl->has_multiple_scans || move_source_past(scan, jpeg->src));
-}
-
-// A row of a scan's MCUs, and those of them that are wanted.
-typedef struct {
-    size_t offset; // in blocks, into a lone component's plane
-    uint64_t *nonzero;
-    size_t first, end;
-} McuRow;
-
-ALWAYS_INLINE bool read_block(ScanKind kind, BitReader *reader, Band *band, const Member *member,
-                              const BlockLayout *layout, uint64_t *nonzero, int16_t *coefficients,
-                              bool vector) {
-    switch (kind) {
-    case SCAN_SEQUENTIAL:
-        return read_dc(reader, member->dc_codes, 0, member->dc, coefficients) &&
-               read_ac(reader, member->ac_codes, member->pairs, layout, coefficients);
-    case SCAN_DC_FIRST_BITS:
-        return read_dc(reader, member->dc_codes, band->low_bit, member->dc, coefficients);
-    case SCAN_DC_NEXT_BIT:
-        read_dc_next_bit(reader, band->low_bit, coefficients);
-        return true;
-    case SCAN_AC_FIRST_BITS:
-        return read_ac_first_bits(reader, member->ac_codes, band, layout, nonzero, coefficients);
-    default:
-        return read_ac_next_bit(reader, member->ac_codes, band, layout, nonzero, coefficients,
-                                vector);
-    }
-}
-
-// The MCUs from `x` to `end` must lie in one interval.
-ALWAYS_INLINE bool read_mcus(ScanKind kind, Scan *scan, const BlockLayout *layout, McuRow row,
-                             size_t x, size_t end, bool wanted, bool vector) {
-    BitReader reader = scan->reader;
-    Band band = scan->band;
-    bool is_ac = kind == SCAN_AC_FIRST_BITS || kind == SCAN_AC_NEXT_BIT;
-    const Member *last = scan->members + (is_ac ? 0 : scan->member_count - 1);
-    for (; x < end; x++) {
-        for (const Member *member = scan->members; member <= last; member++) {
-            int16_t *coefficients = member->block[row.offset + (is_ac ? x : x * member->across)];
-            if (!coefficients)
-                __builtin_unreachable();
-            if (!read_block(kind, &reader, &band, member, layout, row.nonzero + x,
-                            wanted ? coefficients : NULL, vector))
-                return false;
-        }
-        if (reader.position > scan->interval_bits)
-            return false;
-    }
-    scan->reader = reader;
-    scan->band.ended_blocks = band.ended_blocks;
-    return true;
-}
-
-typedef bool McuReader(Scan *scan, const BlockLayout *layout, McuRow row, size_t x, size_t end);
-
-// Each loop gets a function, and so the registers, to itself.
-#define MCU_READER(name, target, kind, wanted, vector)                                             \
-    target static bool name(Scan *scan, const BlockLayout *layout, McuRow row, size_t x,           \
-                            size_t end) {                                                          \
-        return read_mcus(kind, scan, layout, row, x, end, wanted, vector);                         \
-    }
-#define MCU_READERS(kind)                                                                          \
-    MCU_READER(pass_##kind, , kind, false, false)                                                  \
-    MCU_READER(read_##kind, , kind, true, false)                                                   \
-    MCU_READER(vector_pass_##kind, VECTOR_TARGET, kind, false, true)                               \
-    MCU_READER(vector_read_##kind, VECTOR_TARGET, kind, true, true)
-#define MCU_READER_ROW(kind)                                                                       \
-    [kind] = {{pass_##kind, read_##kind}, {vector_pass_##kind, vector_read_##kind}},
-#define EACH_SCAN_KIND(apply)                                                                      \
-    apply(SCAN_SEQUENTIAL) apply(SCAN_DC_FIRST_BITS) apply(SCAN_DC_NEXT_BIT)                       \
-        apply(SCAN_AC_FIRST_BITS) apply(SCAN_AC_NEXT_BIT)
-
-EACH_SCAN_KIND(MCU_READERS)
-
-// By kind, whether vector code may be used, and whether the blocks are wanted.
-static McuReader *const READERS[][2][2] = {EACH_SCAN_KIND(MCU_READER_ROW)};
-
-static bool read_mcu_row(const JpegEntropy *entropy, Scan *scan, McuRow row) {
-    bool vector = VECTOR_CODE && entropy->vector &&
-                  (scan->kind != SCAN_AC_NEXT_BIT || jpeg_vector_deposits_quickly());
-    for (size_t x = 0, end; x < scan->mcus_across; x = end) {
-        if (!scan->mcus_left && !start_interval(scan))
-            return false;
-        bool wanted = x >= row.first && x < row.end;
-        end = wanted ? row.end : x < row.first ? row.first : scan->mcus_across;
-        end = MIN(end, x + scan->mcus_left);
-        scan->mcus_left -= (uint32_t)(end - x);
-        if (!READERS[scan->kind][vector][wanted](scan, &entropy->layout, row, x, end))
-            return false;
-    }
+    entropy->lone_components[entropy->scan_count] =
+        jpeg->comps_in_scan == 1 ? jpeg->cur_comp_info[0] : NULL;
+    Scan *scan = &entropy->scans[entropy->scan_count++];
+    *scan = describe_scan(jpeg);
+    if (!add_members(entropy, scan) ||
+        !jpeg_mcus_start(scan, rest, entropy->unstuffed + (data.length - rest.length)) ||
+        (jpeg->inputctl->has_multiple_scans && !jpeg_mcus_find_end(scan, &rest)))
+        return false;
+    jpeg->src->next_input_byte = rest.data;
+    jpeg->src->bytes_in_buffer = rest.length;
     return true;
 }
 
@@ -358,8 +200,8 @@ static bool read_scans(JpegEntropy *entropy, bool wanted) {
         memset(plane->nonzero, 0,
                plane->pitch * (size_t)jpeg->comp_info[c].v_samp_factor * sizeof(uint64_t));
     }
-    for (Scan *scan = entropy->scans; scan; scan = scan->next) {
-        const jpeg_component_info *lone = scan->lone_component;
+    for (size_t i = 0; i < entropy->scan_count; i++) {
+        const jpeg_component_info *lone = entropy->lone_components[i];
         int c = lone ? lone->component_index : 0;
         size_t across = lone ? 1 : (size_t)jpeg->comp_info->h_samp_factor;
         const Plane *plane = &entropy->planes[c];
@@ -369,7 +211,7 @@ static bool read_scans(JpegEntropy *entropy, bool wanted) {
                 row.first = crop->first_MCU_col[c] / across;
                 row.end = crop->last_MCU_col[c] / across + 1;
             }
-            if (!read_mcu_row(entropy, scan, row))
+            if (!jpeg_mcus_read_row(&entropy->scans[i], &entropy->layout, row, entropy->vector))
                 return false;
         }
     }

@@ -1,4 +1,4 @@
-// A faster way from a JPEG's Huffman scans to its coefficients, to stand in for libjpeg's own.
+// A faster way from a JPEG's Huffman scans to its samples, to stand in for libjpeg's own.
 // libjpeg still reads the markers. All scans are read side by side, a row of MCUs at a time, so a
 // progressive picture's coefficients are never held whole. Blocks that are not wanted are only
 // stepped over. Like the device, this judges nothing: a function returns false at the first

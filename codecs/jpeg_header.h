@@ -22,7 +22,7 @@ typedef struct {
     bool lossless;
     bool several_scans; // libjpeg then keeps every coefficient in memory
     // One interleaved 8-bit Huffman scan of grey or YCbCr, whose header libjpeg would accept
-    // without a warning. Only such a file may be decoded by anything but libjpeg.
+    // without a warning. Only such a file may be decoded on the device.
     bool regular;
     uint32_t restart_interval; // in MCUs; 0 for none
     Bytes scan;                // from the first entropy-coded byte to the end of the file

@@ -1,9 +1,7 @@
 // The parts of JPEG decoding that need AVX2 and BMI2.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/geometry.h"
 
 bool jpeg_vector_supported(void);
 bool jpeg_vector_deposits_quickly(void);
@@ -15,6 +13,12 @@ uint8_t jpeg_vector_place(uint8_t natural);
 // is the quantiser, laid out as a block. False if libjpeg's own transforms might disagree.
 bool jpeg_vector_transform(const int16_t *blocks, size_t count, const uint16_t *steps,
                            uint8_t *const *rows);
+
+enum { JPEG_VECTOR_PIXELS = 16 };
+
+// From YCbCr, as libjpeg converts. `count` must be JPEG_VECTOR_PIXELS or more.
+void jpeg_vector_convert(const uint8_t *luma, const uint8_t *blue, const uint8_t *red, size_t count,
+                         Pixel *out);
 
 #ifdef __x86_64__
 #include <immintrin.h>

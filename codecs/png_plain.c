@@ -84,21 +84,23 @@ ALWAYS_INLINE Channels choose(Channels condition, Channels yes, Channels no) {
     return (condition & yes) | (~condition & no);
 }
 
-ALWAYS_INLINE Channels magnitude(Channels value) {
-    Channels sign = value >> 15;
-    return (value ^ sign) - sign;
+// Paeth's estimate is left + above - corner. It is nearest to the corner only if that lies in the
+// middle third between the other two. Otherwise the one farther from the corner wins.
+ALWAYS_INLINE Channels paeth(Channels left, Channels above, Channels corner) {
+    Channels low, high, balance = corner + corner + corner - above - left;
+    for (size_t i = 0; i < sizeof(Channels) / sizeof(int16_t); i++) {
+        low[i] = MIN(left[i], above[i]);
+        high[i] = MAX(left[i], above[i]);
+    }
+    return choose(balance > low, choose(high > balance, corner, low), high);
 }
 
 ALWAYS_INLINE Channels predict(int filter, Channels left, Channels above, Channels corner) {
-    if (filter != PNG_FILTER_VALUE_PAETH)
-        return filter == PNG_FILTER_VALUE_SUB   ? left
-               : filter == PNG_FILTER_VALUE_UP  ? above
-               : filter == PNG_FILTER_VALUE_AVG ? (left + above) >> 1
-                                                : (Channels){0};
-    Channels from_left = magnitude(above - corner), from_above = magnitude(left - corner);
-    Channels from_corner = magnitude(left + above - corner - corner);
-    return choose((from_left > from_above) | (from_left > from_corner),
-                  choose(from_above > from_corner, corner, above), left);
+    return filter == PNG_FILTER_VALUE_PAETH ? paeth(left, above, corner)
+           : filter == PNG_FILTER_VALUE_SUB ? left
+           : filter == PNG_FILTER_VALUE_UP  ? above
+           : filter == PNG_FILTER_VALUE_AVG ? (left + above) >> 1
+                                            : (Channels){0};
 }
 
 // Four bytes are read for each pixel. Those past its own fill channels that nobody uses.

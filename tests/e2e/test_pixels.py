@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, PngImagePlugin
+from PIL import Image, ImageFile, PngImagePlugin
 
 from harness import NORMALIZE, ROOT, THUMBNAIL, UINT8, Output, gpuprep
 from pictures import exif_with, picture, png_chunk, save, write_png
@@ -70,6 +70,20 @@ def test_any_region_of_a_jpeg_equals_that_part_of_the_whole(photos, device):
     progressive = save("p.jpg", 410, 290, progressive=True)
     files = [photos[1], photos[2], photos[6], photos[7], progressive] * 25
     check({"ops": ops, "output": UINT8}, files, device, replay=True)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_each_kind_of_jpeg_that_the_host_decodes_in_its_own_way(progressive, monkeypatch):
+    monkeypatch.setattr(ImageFile, "MAXBLOCK", 1 << 22)  # a progressive file must fit
+    kinds = [{"subsampling": subsampling} for subsampling in range(3)]
+    kinds += [{"mode": "L"}, {"mode": "CMYK"}, {"keep_rgb": True}, {"restart_marker_blocks": 5}]
+    files = [
+        save(f"{n}_{quality}.jpg", 403, 297, quality=quality, progressive=progressive, **kind)
+        for n, kind in enumerate(kinds)
+        for quality in (40, 100)
+    ]
+    ops = [{"op": "crop", "top": [0, 200], "left": [0, 250], "height": 97, "width": 153}]
+    check({"ops": ops, "output": UINT8}, files * 3, "cpu", replay=True)
 
 
 def test_the_portable_loops_are_exact_too(photos, monkeypatch):

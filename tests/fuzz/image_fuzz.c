@@ -55,6 +55,7 @@ static void compare_paths(Image image, Rect region, PixelRules rules) {
     Error error;
     Pixel *fast = decode(&image, region, rules, 0xA5, &error);
     image.codec_bytes = 0;
+    image.portable = true;
     Pixel *plain = decode(&image, region, rules, 0x5A, &error);
     assert(!fast == !plain || (fast && only_zlib_refuses(&error)));
     Pixel differences = 0;

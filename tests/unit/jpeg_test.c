@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "codecs/jpeg_entropy.h"
 #include "codecs/jpeg_scan.h"
+#include "codecs/jpeg_vector.h"
 #include "pipeline/optimize.h"
 #include "tests/regions.h"
 #include "tests/unit/support.h"
@@ -22,7 +23,7 @@ typedef struct {
     unsigned long length;
 } File;
 
-enum { MOST_SCANS = 40 };
+enum { MOST_SCANS = 100 };
 
 static void add_scan(struct jpeg_compress_struct *jpeg, jpeg_scan_info scan) {
     static jpeg_scan_info script[MOST_SCANS];
@@ -42,8 +43,7 @@ static void add_component_scans(struct jpeg_compress_struct *jpeg, jpeg_scan_inf
 }
 
 // Each bit of the AC coefficients is cut into bands at another place.
-static void invent_progression(struct jpeg_compress_struct *jpeg, Random *random) {
-    int top = random_integer(random, 0, 3);
+static void invent_progression(struct jpeg_compress_struct *jpeg, int top, Random *random) {
     for (int bit = top; bit >= 0; bit--) {
         int above = bit == top ? 0 : bit + 1;
         add_component_scans(jpeg, (jpeg_scan_info){.Ah = above, .Al = bit}, random);
@@ -56,14 +56,18 @@ static void invent_progression(struct jpeg_compress_struct *jpeg, Random *random
     }
 }
 
-static void choose_scans(struct jpeg_compress_struct *jpeg, Random *random) {
+typedef enum { ONE_SCAN, ANY_SCANS, DOZENS_OF_SCANS } Scans;
+
+static void choose_scans(struct jpeg_compress_struct *jpeg, Scans scans, Random *random) {
     int kind = random_integer(random, 0, 4);
-    if (kind == 0)
+    if (scans == DOZENS_OF_SCANS)
+        invent_progression(jpeg, random_integer(random, 5, 10), random);
+    else if (kind == 0)
         jpeg_simple_progression(jpeg);
     else if (kind == 1)
         add_component_scans(jpeg, (jpeg_scan_info){.Se = 63}, random);
     else
-        invent_progression(jpeg, random);
+        invent_progression(jpeg, random_integer(random, 0, 3), random);
 }
 
 static void choose_settings(struct jpeg_compress_struct *jpeg, Random *random) {
@@ -85,7 +89,7 @@ static void choose_settings(struct jpeg_compress_struct *jpeg, Random *random) {
     }
 }
 
-static File encode(Size size, bool any_scans, Random *random) {
+static File encode(Size size, Scans scans, Random *random) {
     File file = {0};
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
@@ -96,8 +100,8 @@ static File encode(Size size, bool any_scans, Random *random) {
     jpeg.input_components = 3;
     jpeg.in_color_space = JCS_RGB;
     choose_settings(&jpeg, random);
-    if (any_scans)
-        choose_scans(&jpeg, random);
+    if (scans != ONE_SCAN)
+        choose_scans(&jpeg, scans, random);
     jpeg_start_compress(&jpeg, TRUE);
     JSAMPLE *row = allocate_zeroed((size_t)size.width, 3);
     for (int y = 0; y < size.height; y++) {
@@ -129,6 +133,7 @@ static const Plan *plan_region(Size size, Rect region) {
 
 static uint8_t *decode_with_libjpeg_alone(Image image, Rect region) {
     image.codec_bytes = 0;
+    image.portable = true;
     return execute_on_cpu(&PORTABLE_LOOPS, &image, plan_region(image.size, region));
 }
 
@@ -192,7 +197,7 @@ Test(jpeg, every_sampling_and_restart_interval_decodes_on_the_device) {
     for (uint64_t seed = 0; seed < 400; seed++) {
         Random random = random_start((SampleKey){.seed = seed}, 0);
         Size size = random_size(seed, &random);
-        File file = encode(size, false, &random);
+        File file = encode(size, ONE_SCAN, &random);
         Image image;
         cr_assert(image_open(&image, file.bytes, file.length, &(Error){0}));
         Rect region = random_region(size, 4, &random);
@@ -210,7 +215,7 @@ Test(jpeg, damaged_files_are_never_decoded_differently) {
     int decoded = 0, declined = 0;
     for (uint64_t seed = 0; seed < 60; seed++) {
         Random random = random_start((SampleKey){.seed = seed}, 1);
-        File file = encode((Size){250, 190}, false, &random);
+        File file = encode((Size){250, 190}, ONE_SCAN, &random);
         for (int attempt = 0; attempt < 20; attempt++) {
             uint8_t *copy = memcpy(allocate_zeroed(file.length, 1), file.bytes, file.length);
             int32_t at = random_integer(&random, 2, attempt % 2 ? 640 : (int32_t)file.length - 1);
@@ -233,12 +238,14 @@ Test(jpeg, damaged_files_are_never_decoded_differently) {
 Test(jpeg, every_order_of_scans_takes_the_fast_stage) {
     for (uint64_t seed = 0; seed < 500; seed++) {
         Random random = random_start((SampleKey){.seed = seed}, 3);
-        File file = encode(random_size(seed, &random), true, &random);
+        Scans scans = seed % 10 == 1 ? DOZENS_OF_SCANS : ANY_SCANS;
+        File file = encode(random_size(seed, &random), scans, &random);
         Image image;
         cr_assert(image_open(&image, file.bytes, file.length, &(Error){0}));
         Rect region = random_region(image.size, 4, &random);
         check_against_libjpeg(NULL, image, region, seed);
-        cr_assert(fast_stage_decodes(image, region), "gave up, seed %zu", (size_t)seed);
+        cr_assert(scans == DOZENS_OF_SCANS || fast_stage_decodes(image, region),
+                  "gave up, seed %zu", (size_t)seed);
         free(file.bytes);
     }
 }
@@ -264,7 +271,7 @@ Test(jpeg, damage_to_any_scan_gets_the_verdict_of_libjpeg) {
     int decoded = 0, given_up = 0;
     for (uint64_t seed = 0; seed < 100; seed++) {
         Random random = random_start((SampleKey){.seed = seed}, 4);
-        File file = encode((Size){130, 70}, true, &random);
+        File file = encode((Size){130, 70}, ANY_SCANS, &random);
         for (int attempt = 0; attempt < 40; attempt++) {
             uint8_t *copy = memcpy(allocate_zeroed(file.length, 1), file.bytes, file.length);
             Image image;
@@ -279,6 +286,29 @@ Test(jpeg, damage_to_any_scan_gets_the_verdict_of_libjpeg) {
         free(file.bytes);
     }
     cr_assert(decoded > 400 && given_up > 400, "%d decoded, %d given up", decoded, given_up);
+}
+
+static int add_to_luma(int luma, int weighted_chroma) {
+    int level = luma + ((weighted_chroma + 32768) >> 16);
+    return MIN(MAX(level, 0), 255);
+}
+
+Test(jpeg, vector_code_converts_every_colour_with_the_weights_of_libjpeg) {
+    uint8_t luma[256], blue[256], red[256];
+    Pixel pixels[256], differences = 0;
+    for (int chroma = 0; VECTOR_CODE && jpeg_vector_supported() && chroma < 65536; chroma++) {
+        for (int i = 0; i < 256; i++)
+            luma[i] = (uint8_t)i, blue[i] = (uint8_t)(chroma + i),
+            red[i] = (uint8_t)(chroma / 256 - i);
+        jpeg_vector_convert(luma, blue, red, 256, pixels);
+        for (int i = 0; i < 256; i++) {
+            int cb = blue[i] - 128, cr = red[i] - 128;
+            differences |= pixels[i] ^ pixel_of(add_to_luma(i, 91881 * cr),
+                                                add_to_luma(i, -22554 * cb - 46802 * cr),
+                                                add_to_luma(i, 116130 * cb));
+        }
+    }
+    cr_assert_eq(differences & pixel_of(255, 255, 255), 0);
 }
 
 Test(jpeg, stuffed_zeros_are_removed_wherever_they_fall) {
