@@ -6,8 +6,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from workloads import WORKLOADS, make_files, write_spec
-
 from harness import (
     DISCARD,
     find_devices,
@@ -18,6 +16,7 @@ from harness import (
     time_call,
     time_program,
 )
+from workloads import WORKLOADS, make_files, write_spec
 
 SCRIPT = """import sys, cv2
 for path in sys.argv[1:]:
@@ -25,7 +24,7 @@ for path in sys.argv[1:]:
     factor = 256 / min(pixels.shape[:2])
     cv2.resize(pixels, None, fx=factor, fy=factor)
 """
-LONGEST_CPU_SECONDS = 4
+LONGEST_CPU_SECONDS = 1  # after which larger jobs leave `cpu` out
 
 
 def time_script(paths: list[str]) -> float:
@@ -60,7 +59,7 @@ def main() -> None:
             print(
                 f"{size:9,} images: {shown}; auto / best {medians['auto'] / best:.2f}", flush=True
             )
-            if medians.get("cpu", 0) > LONGEST_CPU_SECONDS / 3 and "gpu" in devices:
+            if medians.get("cpu", 0) > LONGEST_CPU_SECONDS and "gpu" in devices:
                 devices = ["gpu"]
 
 
