@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { LINE_BYTES = 1024 };
@@ -92,4 +93,12 @@ int machine_variable(const char *name, int otherwise) {
     char *end;
     long value = strtol(text, &end, 10);
     return end == text || *end || value < 0 || value > INT_MAX ? otherwise : (int)value;
+}
+
+bool machine_thread_read_more(long *blocks) {
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    bool has_grown = usage.ru_inblock > *blocks;
+    *blocks = usage.ru_inblock;
+    return has_grown;
 }

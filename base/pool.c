@@ -203,6 +203,7 @@ PoolResult pool_acquire(Pool *pool, PoolRequest request, Block **result, Error *
             .size = size_to_allocate(pool, request), .allocator = request.allocator, .pool = pool};
     }
     block->surcharge = request.surcharge;
+    block->sharers = 0;
     pool->held_bytes += block->size + block->surcharge;
     while (pool->idle && !has_room(pool, pool->idle_bytes))
         evict(pool, &pool->idle, &evicted);
@@ -219,10 +220,15 @@ PoolResult pool_acquire(Pool *pool, PoolRequest request, Block **result, Error *
     return POOL_OK;
 }
 
+Block *pool_share(Block *block) {
+    block->sharers++;
+    return block;
+}
+
 void pool_release(Block **pointer) {
     Block *block = *pointer;
     *pointer = NULL;
-    if (!block)
+    if (!block || block->sharers-- > 0)
         return;
     bool keep = block->size <= block->pool->limit;
     if (!keep)

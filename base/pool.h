@@ -20,6 +20,7 @@ typedef struct Block {
     const Allocator *allocator;
     Pool *pool;
     struct Block *next_idle;
+    _Atomic int sharers; // beside whoever acquired it
 } Block;
 
 struct Allocator {
@@ -63,6 +64,9 @@ PoolStats pool_stats(Pool *pool);
 
 // The block may be larger than asked for and holds stale bytes. `error` is set for POOL_FAILED.
 PoolResult pool_acquire(Pool *pool, PoolRequest request, Block **block, Error *error);
+
+// The block then needs one more release.
+Block *pool_share(Block *block);
 
 // Clears the pointer, which may already be NULL.
 void pool_release(Block **block);

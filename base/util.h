@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/param.h> // MIN, MAX
+#include <time.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -35,3 +36,6 @@ bool ends_with_one_of(const char *text, const char *const *suffixes); // the lis
 
 // On a clock that never jumps.
 double seconds_now(void);
+
+// For timed waits.
+struct timespec deadline_after(double seconds);

@@ -32,8 +32,8 @@ static bool open_in_place(Destination *destination, const char *path, Error *err
     int inherited = is_stdout ? STDOUT_FILENO : path_descriptor(path);
     File *file = destination->files;
     file->path = checked(strdup(is_stdout ? "standard output" : path));
-    file->writer = (Writer){
-        inherited >= 0 ? dup(inherited) : open(path, O_WRONLY | O_CLOEXEC), file->path, {0}, false};
+    file->writer = (Writer){inherited >= 0 ? dup(inherited) : open(path, O_WRONLY | O_CLOEXEC),
+                            .name = file->path};
     file->is_written = true;
     destination->written = file;
     fcntl(file->writer.descriptor, F_SETPIPE_SZ, (int)MIB); // if it is a pipe: fewer wake-ups
@@ -152,6 +152,7 @@ Destination *destination_open_file(const char *path, const char *mark, Error *er
 static bool open_writer(File *file, off_t length, Error *error) {
     int descriptor = open(file->staged_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     file->writer.descriptor = descriptor;
+    file->writer.reserves = true;
     return (descriptor >= 0 && (!length || ftruncate(descriptor, length) == 0) &&
             lseek(descriptor, length, SEEK_SET) == length) ||
            writer_fail(&file->writer, error);

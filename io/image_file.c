@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LONGEST_REQUEST (16 * MIB)
+
 static const char *const OBSTACLES[] = {
     [MEMBER_LINK] = "a link or special file inside the archive, not an image",
     [MEMBER_SPARSE] = "stored as a sparse file; pack it without --sparse",
@@ -69,11 +71,16 @@ static bool inflate_exactly(const uint8_t *packed, size_t packed_bytes, uint8_t 
     return inflated;
 }
 
+static size_t stored_bytes(const ImageFile *file) {
+    return file->member && file->member->kind == MEMBER_DEFLATED ? file->member->packed_bytes
+                                                                 : file->length;
+}
+
 static bool read_member(const ImageFile *file, uint8_t *bytes, Error *error) {
     const Member *member = file->member;
     bool deflated = member->kind == MEMBER_DEFLATED;
     uint8_t *stored = deflated ? bytes + file->length : bytes;
-    size_t wanted = deflated ? member->packed_bytes : file->length, count = wanted;
+    size_t wanted = stored_bytes(file), count = wanted;
     if (!read_at(file->descriptor, member->offset, stored, &count, error))
         return false;
     if (count < wanted)
@@ -101,4 +108,16 @@ size_t image_file_peek(const ImageFile *file, uint8_t *bytes, size_t count) {
 
 void image_file_close(ImageFile *file) {
     close(file->descriptor);
+}
+
+size_t image_file_request(const char *path, const Member *member) {
+    ImageFile file;
+    if ((member && member->kind == MEMBER_STREAMED) ||
+        !image_file_open(&file, path, member, &(Error){0}))
+        return 0;
+    size_t count = MIN(stored_bytes(&file), LONGEST_REQUEST);
+    posix_fadvise(file.descriptor, member ? (off_t)member->offset : 0, (off_t)MAX(count, 1),
+                  POSIX_FADV_WILLNEED);
+    image_file_close(&file);
+    return count;
 }

@@ -26,3 +26,6 @@ bool image_file_read(ImageFile *file, uint8_t *bytes, Error *error);
 size_t image_file_peek(const ImageFile *file, uint8_t *bytes, size_t count);
 
 void image_file_close(ImageFile *file);
+
+// Has the kernel start reading the file, or the first part of a large one. Returns how many bytes.
+size_t image_file_request(const char *path, const Member *member);

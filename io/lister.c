@@ -1,4 +1,5 @@
 // Builds a listing from the inputs.
+#include "base/parallel.h"
 #include "base/util.h"
 #include "io/paths.h"
 #include "io/source.h"
@@ -19,6 +20,7 @@ static const char *const IMAGE_EXTENSIONS[] = {
 typedef struct {
     size_t number;
     Folder *folder;
+    char *archive_path;
     Contents *archive;
 } Container;
 
@@ -120,19 +122,36 @@ static bool open_container(Builder *builder, Input input, Error *error) {
     if (path_is_folder(input.path))
         container.folder = folder_open(&builder->lister, input.path, error);
     else if (name_is_archive(input.path) && path_exists(input.path))
-        container.archive = contents_open(&builder->lister, input.path, error);
+        container.archive_path = checked(strdup(input.path));
     else
         return true;
     builder->containers = array_grow(builder->containers, builder->container_count,
                                      &builder->container_capacity, sizeof container);
     builder->containers[builder->container_count++] = container;
-    return container.folder || container.archive;
+    return container.folder || container.archive_path;
+}
+
+static bool read_archive(void *containers, size_t number, Error *error) {
+    Container *container = (Container *)containers + number;
+    return !container->archive_path ||
+           (container->archive = contents_read(container->archive_path, error));
+}
+
+// A tar has no index, so reading its names takes longer than a GPU needs for its images.
+static bool open_archives(Builder *builder, size_t threads, Error *error) {
+    if (!parallel_run(builder->container_count, threads, read_archive, builder->containers, error))
+        return false;
+    for (size_t i = 0; i < builder->container_count; i++)
+        if (builder->containers[i].archive)
+            contents_open(&builder->lister, builder->containers[i].archive);
+    return true;
 }
 
 static void close_container(Builder *builder) {
     Container *container = &builder->containers[builder->next_container++];
     folder_free(container->folder);
     contents_free(container->archive);
+    free(container->archive_path);
 }
 
 static bool list_image(Lister *lister, Input input, Error *error) {
@@ -173,11 +192,12 @@ static void settle_classes(Lister *lister) {
 }
 
 bool listing_build(Listing *listing, const Input *inputs, size_t input_count,
-                   const char *classes_file, Error *error) {
+                   const char *classes_file, size_t threads, Error *error) {
     *listing = (Listing){.classes_file = classes_file};
     Builder builder = {.lister.listing = listing};
     bool listed = (!classes_file || classes_file_read(&listing->classes, classes_file, error)) &&
-                  walk(&builder, inputs, input_count, open_container, error);
+                  walk(&builder, inputs, input_count, open_container, error) &&
+                  open_archives(&builder, threads, error);
     settle_classes(&builder.lister);
     listed = listed && walk(&builder, inputs, input_count, list_input, error);
     while (builder.next_container < builder.container_count)

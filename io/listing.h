@@ -40,7 +40,7 @@ typedef struct {
 
 // Call listing_free afterwards, also when it failed. `classes_file` may be NULL.
 bool listing_build(Listing *listing, const Input *inputs, size_t input_count,
-                   const char *classes_file, Error *error);
+                   const char *classes_file, size_t threads, Error *error);
 void listing_free(Listing *listing);
 
 static inline const char *listing_path(const Listing *listing, size_t index) {

@@ -90,14 +90,14 @@ bool sink_check_size(const char *holder, const Listing *listing, SinkProgress fi
                 type.size.height);
 }
 
-bool sink_write(Sink *sink, Sample sample, TensorType type, const void *values, Error *error) {
+bool sink_write(Sink *sink, const SinkRow *row, Error *error) {
     if (!sink->progress.rows)
-        sink->progress = (SinkProgress){0, sample.index, type};
+        sink->progress = (SinkProgress){0, row->sample.index, row->type};
     sink->progress.rows++;
     return (sink->format->takes_any_size ||
-            sink_check_size("output", sink->options.listing, sink->progress, sample.index, type,
-                            error)) &&
-           sink->format->write(sink, sample, type, values, error);
+            sink_check_size("output", sink->options.listing, sink->progress, row->sample.index,
+                            row->type, error)) &&
+           sink->format->write(sink, row, error);
 }
 
 void sink_describe_bad(const Listing *listing, size_t index, const char *reason, Text *text) {

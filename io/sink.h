@@ -1,6 +1,7 @@
 // Where rows go. They arrive in the run's order, on one thread.
 #pragma once
 
+#include "base/pool.h"
 #include "io/destination.h"
 #include "io/listing.h"
 #include "io/sample.h"
@@ -12,7 +13,7 @@ enum { FORMAT_VERSION = 1 };
 typedef struct {
     const char *path, *stamp;
     bool overwrite, resume, skip_existing;
-    size_t batch_rows, most_rows; // upper bounds: in a batch, and in the run
+    size_t most_rows; // in the run
     uint64_t epochs;
     size_t buffer_limit; // in bytes
     const Listing *listing;
@@ -27,6 +28,14 @@ typedef struct {
     size_t rows, first_index;
     TensorType type; // of the first row
 } SinkProgress;
+
+// A file that an earlier run wrote has only its sample.
+typedef struct {
+    Sample sample;
+    TensorType type;
+    const uint8_t *values;
+    Block *holder; // of the values, which a format may share
+} SinkRow;
 
 typedef struct SinkFormat SinkFormat;
 
@@ -47,7 +56,7 @@ struct SinkFormat {
     const char *name, *extension;
     bool (*open)(Sink *sink, Error *error);  // opens the destination
     bool (*begin)(Sink *sink, Error *error); // unless the output is resumed
-    bool (*write)(Sink *sink, Sample sample, TensorType type, const void *values, Error *error);
+    bool (*write)(Sink *sink, const SinkRow *row, Error *error);
     bool (*finish)(Sink *sink, Error *error);
     void (*close)(Sink *sink);
     bool takes_any_size;
@@ -77,7 +86,7 @@ bool sink_begin(Sink *sink, Error *error);
 bool sink_resume(Sink *sink, SinkProgress progress, const FileLengths *lengths, bool *is_bad,
                  Error *error);
 
-bool sink_write(Sink *sink, Sample sample, TensorType type, const void *values, Error *error);
+bool sink_write(Sink *sink, const SinkRow *row, Error *error);
 bool sink_skip(Sink *sink, size_t index, const char *reason, bool is_first_time, Error *error);
 
 // Whether the output that --skip-existing adds to had named this file as bad.

@@ -81,13 +81,11 @@ static bool list_earlier_files(Sink *sink, Error *error) {
            writer_write(sink_writer(sink, FILE_TREE_LIST), list->bytes, list->length, error);
 }
 
-static bool list_file(Sink *sink, Sample sample, TensorType type, const void *values,
-                      Error *error) {
-    (void)type, (void)values;
-    const char *name = name_of(sink, sample.index);
+static bool list_file(Sink *sink, const SinkRow *row, Error *error) {
+    const char *name = name_of(sink, row->sample.index);
     return (string_list_find(&((const Tree *)sink->state)->earlier, name) != NOT_FOUND ||
             writer_write(sink_writer(sink, FILE_TREE_LIST), name, strlen(name) + 1, error)) &&
-           sidecars_write_sample(sink, sample, name, error);
+           sidecars_write_sample(sink, row->sample, name, error);
 }
 
 // Frees `start`.

@@ -30,12 +30,12 @@ static bool begin(Sink *sink, Error *error) {
            write_if_open(sink_writer(sink, FILE_LABELS), BLANK, sizeof BLANK, error);
 }
 
-static bool write_row(Sink *sink, Sample sample, TensorType type, const void *values,
-                      Error *error) {
-    const int64_t *label = &sink->options.listing->images[sample.index].label;
-    return writer_write(sink_writer(sink, FILE_IMAGES), values, tensor_bytes(type), error) &&
+static bool write_row(Sink *sink, const SinkRow *row, Error *error) {
+    const int64_t *label = &sink->options.listing->images[row->sample.index].label;
+    return writer_write(sink_writer(sink, FILE_IMAGES), row->values, tensor_bytes(row->type),
+                        error) &&
            write_if_open(sink_writer(sink, FILE_LABELS), label, sizeof *label, error) &&
-           sidecars_write_sample(sink, sample, NULL, error);
+           sidecars_write_sample(sink, row->sample, NULL, error);
 }
 
 // Frees `shape`.

@@ -5,10 +5,8 @@ static bool open_raw(Sink *sink, Error *error) {
     return sink_open_file(sink, NULL, error);
 }
 
-static bool write_row(Sink *sink, Sample sample, TensorType type, const void *values,
-                      Error *error) {
-    (void)sample;
-    return writer_write(sink_writer(sink, 0), values, tensor_bytes(type), error);
+static bool write_row(Sink *sink, const SinkRow *row, Error *error) {
+    return writer_write(sink_writer(sink, 0), row->values, tensor_bytes(row->type), error);
 }
 
 const SinkFormat RAW_FORMAT = {"raw", ".raw", open_raw, .write = write_row};

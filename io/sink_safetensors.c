@@ -24,12 +24,12 @@ static bool begin(Sink *sink, Error *error) {
            writer_write(sink_writer(sink, FILE_IMAGES), "", 1, error);
 }
 
-static bool write_row(Sink *sink, Sample sample, TensorType type, const void *values,
-                      Error *error) {
-    int64_t index = (int64_t)sample.index;
-    return writer_write(sink_writer(sink, FILE_IMAGES), values, tensor_bytes(type), error) &&
+static bool write_row(Sink *sink, const SinkRow *row, Error *error) {
+    int64_t index = (int64_t)row->sample.index;
+    return writer_write(sink_writer(sink, FILE_IMAGES), row->values, tensor_bytes(row->type),
+                        error) &&
            writer_write(sink_writer(sink, NOTE_ROWS), &index, sizeof index, error) &&
-           sidecars_write_sample(sink, sample, NULL, error);
+           sidecars_write_sample(sink, row->sample, NULL, error);
 }
 
 static bool finish(Sink *sink, Error *error) {

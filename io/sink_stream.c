@@ -16,7 +16,8 @@ typedef struct {
 } Stream;
 
 static bool open_stream(Sink *sink, Error *error) {
-    sink->state = allocate_zeroed(1, sizeof(Stream));
+    Stream *stream = sink->state = allocate_zeroed(1, sizeof *stream);
+    stream->spool.limit = sink->options.buffer_limit;
     return sink_open_file(sink, GENERATOR_MARK, error);
 }
 
@@ -30,19 +31,15 @@ static void close_stream(Sink *sink) {
     free(stream);
 }
 
-static bool write_row(Sink *sink, Sample sample, TensorType type, const void *values,
-                      Error *error) {
+static bool write_row(Sink *sink, const SinkRow *row, Error *error) {
     Stream *stream = sink->state;
-    const SinkOptions *options = &sink->options;
-    size_t row_bytes = tensor_bytes(type);
-    if (!stream->spool.memory)
-        spool_open(&stream->spool,
-                   MIN(options->batch_rows, options->buffer_limit / row_bytes) * row_bytes);
-    text_add_bytes(&stream->indices, &(int64_t){(int64_t)sample.index}, sizeof(int64_t));
-    text_add_bytes(&stream->repeats, &sample.repeats, 1);
+    text_add_bytes(&stream->indices, &(int64_t){(int64_t)row->sample.index}, sizeof(int64_t));
+    text_add_bytes(&stream->repeats, &row->sample.repeats, 1);
     text_add(&stream->paths, ",");
-    text_add_json_string(&stream->paths, listing_path(options->listing, sample.index));
-    return spool_put(&stream->spool, stream->rows++ * row_bytes, values, row_bytes, error);
+    text_add_json_string(&stream->paths, listing_path(sink->options.listing, row->sample.index));
+    stream->rows++;
+    return spool_add(&stream->spool,
+                     (SpoolPiece){row->values, tensor_bytes(row->type), row->holder}, error);
 }
 
 static void note_bad(Sink *sink, const Text *entry) {
@@ -72,8 +69,7 @@ static bool write_frame(Sink *sink, Sample last, Error *error) {
     return safetensors_write_header(writer, header, 0, error) &&
            safetensors_write_columns(writer, listing, (const int64_t *)stream->indices.bytes,
                                      stream->rows, error) &&
-           spool_write_out(&stream->spool, stream->rows * tensor_bytes(sink->progress.type), writer,
-                           error) &&
+           spool_write_out(&stream->spool, writer, error) &&
            (!repeats || writer_write(writer, stream->repeats.bytes, stream->rows, error)) &&
            writer_flush(writer, error);
 }

@@ -70,20 +70,19 @@ static bool write_entry(Sink *sink, Sample sample, const char *extension, const 
            archive_write_finish_entry(tar->tar) == ARCHIVE_OK;
 }
 
-static bool write_row(Sink *sink, Sample sample, TensorType type, const void *values,
-                      Error *error) {
+static bool write_row(Sink *sink, const SinkRow *row, Error *error) {
     const Listing *listing = sink->options.listing;
     ((Tar *)sink->state)->error = error;
-    npy_add_row_header(&sink->text, type);
-    if (!write_entry(sink, sample, "npy", values, tensor_bytes(type)))
+    npy_add_row_header(&sink->text, row->type);
+    if (!write_entry(sink, row->sample, "npy", row->values, tensor_bytes(row->type)))
         return false;
     if (listing->labelled) {
-        text_printf(&sink->text, "%" PRId64, listing->images[sample.index].label);
-        if (!write_entry(sink, sample, "cls", NULL, 0))
+        text_printf(&sink->text, "%" PRId64, listing->images[row->sample.index].label);
+        if (!write_entry(sink, row->sample, "cls", NULL, 0))
             return false;
     }
-    sink_describe_sample(sink, sample);
-    return write_entry(sink, sample, "json", "}", 1);
+    sink_describe_sample(sink, row->sample);
+    return write_entry(sink, row->sample, "json", "}", 1);
 }
 
 static bool finish(Sink *sink, Error *error) {

@@ -37,7 +37,8 @@ bool folder_list(Lister *lister, const Folder *folder, Error *error);
 void folder_free(Folder *folder); // accepts NULL
 
 bool name_is_archive(const char *name);
-Contents *contents_open(Lister *lister, const char *path, Error *error);
+Contents *contents_read(const char *path, Error *error); // on any thread
+void contents_open(Lister *lister, Contents *archive);
 bool contents_list(Lister *lister, const Contents *archive, Error *error);
 void contents_free(Contents *archive); // accepts NULL; also frees those that were named before it
 

@@ -15,9 +15,9 @@ static const char *const ARCHIVE_EXTENSIONS[] = {".tar",    ".tar.gz",  ".tgz", 
 
 struct Contents {
     char *path;
-    Listing *listing;
-    uint32_t number;     // among the listing's archives
-    size_t first_member; // the images' members follow one another in the listing
+    Member *members; // of the images, until the listing takes them
+    size_t member_capacity;
+    size_t first_member; // their place there
     StringList images, folders;
     StringList twins; // of each image: the entry that it is a hard link to, or nothing
     StringList label_keys, labels;
@@ -60,11 +60,10 @@ static void note_folder(Contents *archive, const char *name, bool is_folder) {
 }
 
 static void note_image(Contents *archive, const ArchiveEntry *entry) {
-    Listing *listing = archive->listing;
-    listing->members = array_grow(listing->members, listing->member_count,
-                                  &listing->member_capacity, sizeof(Member));
-    listing->members[listing->member_count] = entry->member;
-    listing->members[listing->member_count++].archive = archive->number;
+    size_t count = archive->images.count;
+    archive->members =
+        array_grow(archive->members, count, &archive->member_capacity, sizeof(Member));
+    archive->members[count] = entry->member;
     string_list_add(&archive->images, entry->name);
     string_list_add(&archive->twins, entry->twin ? entry->twin : "");
     archive->is_streamed |= entry->member.kind == MEMBER_STREAMED;
@@ -92,9 +91,8 @@ static void follow_hard_links(Contents *archive) {
     for (size_t i = 0; i < archive->images.count; i++) {
         const char *twin = string_list_at(&archive->twins, i);
         size_t target = *twin ? string_list_find(&archive->images, twin) : NOT_FOUND;
-        Member *members = archive->listing->members + archive->first_member;
         if (target != NOT_FOUND)
-            members[i] = members[target];
+            archive->members[i] = archive->members[target];
     }
     string_list_free(&archive->twins);
 }
@@ -105,7 +103,7 @@ static const char *inner_name(const Contents *archive, size_t image) {
 }
 
 // Packing a dataset's folder, as people mostly do, puts that folder round its classes.
-static bool strip_wrapper(Contents *archive) {
+static bool strip_wrapper(Contents *archive, const StringList *classes) {
     const char *wrapper = NULL;
     size_t length = 0;
     for (size_t i = 0; i < archive->images.count; i++) {
@@ -118,18 +116,16 @@ static bool strip_wrapper(Contents *archive) {
     if (!wrapper)
         return false;
     char *name = checked(strndup(wrapper, length - 1));
-    if (string_list_find(&archive->listing->classes, name) != NOT_FOUND)
+    if (string_list_find(classes, name) != NOT_FOUND)
         length = 0;
     free(name);
     archive->wrapper += length;
     return length;
 }
 
-static Contents *read_archive(Listing *listing, const char *path, Error *error) {
+Contents *contents_read(const char *path, Error *error) {
     Contents *archive = allocate_zeroed(1, sizeof *archive);
-    *archive = (Contents){checked(strdup(path)), listing, (uint32_t)listing->archives.count,
-                          .first_member = listing->member_count};
-    string_list_add(&listing->archives, path);
+    archive->path = checked(strdup(path));
     if (!(ends_with_any_case(path, ".zip") ? zip_walk : tar_walk)(path, note_entry, archive,
                                                                   error)) {
         error_locate(error, "%s", path);
@@ -139,9 +135,22 @@ static Contents *read_archive(Listing *listing, const char *path, Error *error) 
     string_list_sort(&archive->images);
     string_list_sort(&archive->label_keys);
     follow_hard_links(archive);
-    while (strip_wrapper(archive)) {
-    }
     return archive;
+}
+
+static void join_listing(Listing *listing, Contents *archive) {
+    archive->first_member = listing->member_count;
+    for (size_t i = 0; i < archive->images.count; i++) {
+        listing->members = array_grow(listing->members, listing->member_count,
+                                      &listing->member_capacity, sizeof(Member));
+        listing->members[listing->member_count] = archive->members[i];
+        listing->members[listing->member_count++].archive = (uint32_t)listing->archives.count;
+    }
+    free(archive->members);
+    archive->members = NULL;
+    string_list_add(&listing->archives, archive->path);
+    while (strip_wrapper(archive, &listing->classes)) {
+    }
 }
 
 static void collect_classes(Lister *lister, const Contents *archive) {
@@ -153,11 +162,10 @@ static void collect_classes(Lister *lister, const Contents *archive) {
     }
 }
 
-Contents *contents_open(Lister *lister, const char *path, Error *error) {
-    Contents *archive = read_archive(lister->listing, path, error);
-    if (archive && !archive->labels.count)
+void contents_open(Lister *lister, Contents *archive) {
+    join_listing(lister->listing, archive);
+    if (!archive->labels.count)
         collect_classes(lister, archive);
-    return archive;
 }
 
 void contents_free(Contents *archive) {
@@ -168,6 +176,7 @@ void contents_free(Contents *archive) {
         string_list_free(&archive->twins);
         string_list_free(&archive->label_keys);
         string_list_free(&archive->labels);
+        free(archive->members);
         free(archive->path);
         free(archive);
     }
@@ -196,7 +205,8 @@ static int compare_images(const void *a, const void *b, void *archive) {
     return order ? order : COMPARE(first, second);
 }
 
-static bool read_label(const Contents *archive, const char *key, int64_t *label, Error *error) {
+static bool read_label(Listing *listing, const Contents *archive, const char *key, int64_t *label,
+                       Error *error) {
     size_t position = string_list_find(&archive->label_keys, key);
     if (position == NOT_FOUND)
         return true;
@@ -210,7 +220,7 @@ static bool read_label(const Contents *archive, const char *key, int64_t *label,
                 FAIL(error, "%s:%s.cls: expected an integer label, found \"%s\"", archive->path,
                      key, trimmed);
     free(trimmed);
-    return archive->listing->labelled = read;
+    return listing->labelled = read;
 }
 
 static bool find_label(Lister *lister, const Contents *archive, size_t image, int64_t *label,
@@ -221,7 +231,7 @@ static bool find_label(Lister *lister, const Contents *archive, size_t image, in
         return true;
     char *key =
         checked(has_labels ? strndup(name, key_length(name)) : strndup(inner, strcspn(inner, "/")));
-    bool found = has_labels ? read_label(archive, key, label, error)
+    bool found = has_labels ? read_label(lister->listing, archive, key, label, error)
                             : lister_find_class(lister, archive->path, key, label, error);
     free(key);
     return found;
@@ -257,8 +267,9 @@ static bool open_named(Lister *lister, const char *path, Contents **found, Error
             return true;
     if (!name_is_archive(path) || !path_exists(path) || path_is_folder(path))
         return true;
-    if (!(*found = read_archive(lister->listing, path, error)))
+    if (!(*found = contents_read(path, error)))
         return false;
+    join_listing(lister->listing, *found);
     (*found)->named_before = lister->named_archives;
     lister->named_archives = *found;
     return true;

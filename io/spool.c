@@ -6,25 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void spool_open(Spool *spool, size_t memory_bytes) {
-    *spool = (Spool){checked(malloc(MAX(memory_bytes, 1))), memory_bytes, NULL};
-}
-
-void spool_close(Spool *spool) {
-    free(spool->memory);
-    if (spool->overflow)
-        fclose(spool->overflow);
-}
-
-static size_t part_in_memory(const Spool *spool, size_t offset, size_t count) {
-    return offset < spool->memory_bytes ? MIN(count, spool->memory_bytes - offset) : 0;
-}
-
-static bool seek_overflow(Spool *spool, size_t offset) {
-    return (spool->overflow || (spool->overflow = tmpfile())) &&
-           fseeko(spool->overflow, (off_t)(offset - spool->memory_bytes), SEEK_SET) == 0;
-}
-
 static bool fail_overflow(Error *error) {
     return FAIL(error,
                 "cannot keep a batch in a temporary file: %s; lower --batch-size or raise "
@@ -32,29 +13,60 @@ static bool fail_overflow(Error *error) {
                 strerror(errno));
 }
 
-bool spool_put(Spool *spool, size_t offset, const void *bytes, size_t count, Error *error) {
-    size_t near = part_in_memory(spool, offset, count);
-    if (near)
-        memcpy(spool->memory + offset, bytes, near);
-    return near == count ||
-           (seek_overflow(spool, offset + near) &&
-            fwrite((const char *)bytes + near, count - near, 1, spool->overflow) == 1) ||
+static bool hold(Spool *spool, SpoolPiece piece) {
+    SpoolPiece *last = spool->piece_count ? &spool->pieces[spool->piece_count - 1] : NULL;
+    bool is_held = last && last->holder == piece.holder;
+    if (is_held && last->bytes + last->count == piece.bytes) {
+        last->count += piece.count;
+        return true;
+    }
+    if (!is_held && spool->held_bytes + piece.holder->size > spool->limit)
+        return false;
+    spool->held_bytes += is_held ? 0 : piece.holder->size;
+    spool->pieces =
+        array_grow(spool->pieces, spool->piece_count, &spool->piece_capacity, sizeof piece);
+    spool->pieces[spool->piece_count++] = piece;
+    pool_share(piece.holder);
+    return true;
+}
+
+bool spool_add(Spool *spool, SpoolPiece piece, Error *error) {
+    if (!spool->overflow_bytes && hold(spool, piece))
+        return true;
+    spool->overflow_bytes += piece.count;
+    return ((spool->overflow || (spool->overflow = tmpfile())) &&
+            fwrite(piece.bytes, piece.count, 1, spool->overflow) == 1) ||
            fail_overflow(error);
 }
 
-bool spool_write_out(Spool *spool, size_t count, Writer *writer, Error *error) {
-    size_t near = part_in_memory(spool, 0, count);
-    if (near && !writer_write(writer, spool->memory, near, error))
-        return false;
-    if (near < count && !seek_overflow(spool, near))
+static bool write_overflow(Spool *spool, Writer *writer, Error *error) {
+    if (fseeko(spool->overflow, 0, SEEK_SET) != 0)
         return fail_overflow(error);
     char piece[64 * KIB];
-    for (size_t done = near; done < count; done += sizeof piece) {
-        size_t length = MIN(sizeof piece, count - done);
+    for (size_t length; (length = MIN(sizeof piece, spool->overflow_bytes));
+         spool->overflow_bytes -= length) {
         if (fread(piece, length, 1, spool->overflow) != 1)
             return fail_overflow(error);
         if (!writer_write(writer, piece, length, error))
             return false;
     }
-    return true;
+    return fseeko(spool->overflow, 0, SEEK_SET) == 0 || fail_overflow(error);
+}
+
+bool spool_write_out(Spool *spool, Writer *writer, Error *error) {
+    for (size_t i = 0; i < spool->piece_count; i++) {
+        if (!writer_write(writer, spool->pieces[i].bytes, spool->pieces[i].count, error))
+            return false;
+        pool_release(&spool->pieces[i].holder);
+    }
+    spool->piece_count = spool->held_bytes = 0;
+    return !spool->overflow_bytes || write_overflow(spool, writer, error);
+}
+
+void spool_close(Spool *spool) {
+    for (size_t i = 0; i < spool->piece_count; i++)
+        pool_release(&spool->pieces[i].holder);
+    free(spool->pieces);
+    if (spool->overflow)
+        fclose(spool->overflow);
 }

@@ -1,18 +1,31 @@
-// Holds bytes until they can be written: in memory up to a limit, and in a temporary file past it.
+// Holds bytes until they can be written: where they lie, by sharing their blocks up to a limit, and
+// in a temporary file past it.
 #pragma once
 
+#include "base/pool.h"
 #include "io/writer.h"
 
 #include <stdio.h>
 
 typedef struct {
-    char *memory;
-    size_t memory_bytes;
+    const uint8_t *bytes;
+    size_t count;
+    Block *holder;
+} SpoolPiece;
+
+// To start, set `limit` and leave the rest zero.
+typedef struct {
+    size_t limit, held_bytes;
+    SpoolPiece *pieces;
+    size_t piece_count, piece_capacity;
     FILE *overflow;
+    size_t overflow_bytes;
 } Spool;
 
-void spool_open(Spool *spool, size_t memory_bytes);
-void spool_close(Spool *spool);
+// The bytes must not change while their block is held.
+bool spool_add(Spool *spool, SpoolPiece piece, Error *error);
 
-bool spool_put(Spool *spool, size_t offset, const void *bytes, size_t count, Error *error);
-bool spool_write_out(Spool *spool, size_t count, Writer *writer, Error *error);
+// Empties the spool.
+bool spool_write_out(Spool *spool, Writer *writer, Error *error);
+
+void spool_close(Spool *spool);

@@ -3,12 +3,15 @@
 #include "base/util.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define LARGE_PIECE (32 * KIB)
 #define GATHERED_BYTES (256 * KIB)
+#define RESERVED_BYTES (16 * MIB)
 
 bool writer_fail(const Writer *writer, Error *error) {
     error_set(error, "cannot write %s: %s", writer->name, strerror(errno));
@@ -16,30 +19,50 @@ bool writer_fail(const Writer *writer, Error *error) {
     return false;
 }
 
-static bool write_fully(Writer *writer, const char *bytes, size_t count, Error *error) {
-    while (count) {
-        ssize_t written = write(writer->descriptor, bytes, count);
-        if (written >= 0) {
-            bytes += written;
-            count -= (size_t)written;
-        } else if (errno == EAGAIN) { // the parent may have made its pipe non-blocking
+// Writing into space that is set aside is about a tenth quicker. Nothing is lost if there is none.
+static void reserve_ahead(Writer *writer, size_t count) {
+    writer->unreserved += count;
+    if (!writer->reserves || writer->unreserved < RESERVED_BYTES)
+        return;
+    writer->unreserved = 0;
+    writer->has_reserved = true;
+    fallocate(writer->descriptor, FALLOC_FL_KEEP_SIZE, lseek(writer->descriptor, 0, SEEK_CUR),
+              (off_t)(count + 2 * RESERVED_BYTES));
+}
+
+static bool give_up_reserve(const Writer *writer) {
+    return !writer->has_reserved ||
+           ftruncate(writer->descriptor, lseek(writer->descriptor, 0, SEEK_END)) == 0;
+}
+
+static bool write_after_pending(Writer *writer, const void *bytes, size_t count, Error *error) {
+    struct iovec parts[] = {{writer->pending.bytes, writer->pending.length},
+                            {(void *)bytes, count}};
+    reserve_ahead(writer, writer->pending.length + count);
+    writer->pending.length = 0;
+    while (parts[0].iov_len || parts[1].iov_len) {
+        ssize_t written = writev(writer->descriptor, parts, COUNT_OF(parts));
+        if (written < 0 && errno == EAGAIN) // the parent may have made its pipe non-blocking
             poll(&(struct pollfd){.fd = writer->descriptor, .events = POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
+        else if (written < 0 && errno != EINTR)
             return writer_fail(writer, error);
+        for (struct iovec *part = parts; written > 0; part++) {
+            size_t done = MIN((size_t)written, part->iov_len);
+            if (done)
+                *part = (struct iovec){(char *)part->iov_base + done, part->iov_len - done};
+            written -= (ssize_t)done;
         }
     }
     return true;
 }
 
 bool writer_flush(Writer *writer, Error *error) {
-    size_t count = writer->pending.length;
-    writer->pending.length = 0;
-    return write_fully(writer, writer->pending.bytes, count, error);
+    return write_after_pending(writer, NULL, 0, error);
 }
 
 bool writer_write(Writer *writer, const void *bytes, size_t count, Error *error) {
     if (count >= LARGE_PIECE)
-        return writer_flush(writer, error) && write_fully(writer, bytes, count, error);
+        return write_after_pending(writer, bytes, count, error);
     text_add_bytes(&writer->pending, bytes, count);
     return writer->pending.length < GATHERED_BYTES || writer_flush(writer, error);
 }
@@ -70,7 +93,7 @@ bool writer_read_back(Writer *writer, Text *text, Error *error) {
 bool writer_close(Writer *writer, Error *error) {
     if (!writer_flush(writer, error))
         return false;
-    if (writer->syncs && fsync(writer->descriptor) != 0)
+    if (!give_up_reserve(writer) || (writer->syncs && fsync(writer->descriptor) != 0))
         return writer_fail(writer, error);
     int descriptor = writer->descriptor;
     writer->descriptor = -1;

@@ -7,7 +7,10 @@ typedef struct {
     int descriptor;
     const char *name; // for messages; borrowed
     Text pending;
-    bool syncs; // on closing
+    bool syncs;    // on closing
+    bool reserves; // may set disk space aside, because the file is ours alone
+    bool has_reserved;
+    size_t unreserved; // bytes written since then
 } Writer;
 
 bool writer_write(Writer *writer, const void *bytes, size_t count, Error *error);

@@ -2,11 +2,17 @@
 
 #include "base/util.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-typedef enum { UNWANTED, STARTING, ABSENT, READY, FAILING, FAILED } State;
+// Inputs that take this long to list are many.
+static const double LONG_LISTING_SECONDS = 0.25;
+
+typedef enum { UNWANTED, LISTING, DORMANT, STARTING, ABSENT, READY, FAILING, FAILED } State;
 
 struct Accelerator {
     DeviceChoice choice;
@@ -16,10 +22,26 @@ struct Accelerator {
     Error excuse;
     pthread_t starter;
     bool has_starter;
+    sem_t decided; // whether to start
 };
+
+static bool change_state(Accelerator *accelerator, State from, State to) {
+    return atomic_compare_exchange_strong(&accelerator->state, &from, to);
+}
+
+static void decide(Accelerator *accelerator, State state) {
+    if (change_state(accelerator, LISTING, state) || change_state(accelerator, DORMANT, state))
+        sem_post(&accelerator->decided);
+}
 
 static void *start_engine(void *argument) {
     Accelerator *accelerator = argument;
+    struct timespec deadline = deadline_after(LONG_LISTING_SECONDS);
+    if (TEMP_FAILURE_RETRY(sem_timedwait(&accelerator->decided, &deadline)) != 0 &&
+        !change_state(accelerator, LISTING, STARTING))
+        TEMP_FAILURE_RETRY(sem_wait(&accelerator->decided));
+    if (accelerator->state != STARTING)
+        return NULL;
     ClDeviceList *list = cl_devices_find();
     const ClDevice *device = cl_devices_choose(list, accelerator->choice, &accelerator->excuse);
     if (device)
@@ -29,18 +51,35 @@ static void *start_engine(void *argument) {
     return NULL;
 }
 
-Accelerator *accelerator_start(DeviceChoice choice, ClEngineOptions options) {
+Accelerator *accelerator_create(DeviceChoice choice, ClEngineOptions options) {
     Accelerator *accelerator = allocate_zeroed(1, sizeof *accelerator);
     accelerator->choice = choice;
     accelerator->options = options;
     if (choice.kind == DEVICE_CPU)
         return accelerator;
-    accelerator->state = STARTING;
+    accelerator->state = LISTING;
+    sem_init(&accelerator->decided, 0, 0);
+    if (choice.kind != DEVICE_AUTO)
+        accelerator_wake(accelerator);
     accelerator->has_starter =
         pthread_create(&accelerator->starter, NULL, start_engine, accelerator) == 0;
-    if (!accelerator->has_starter)
-        start_engine(accelerator);
+    if (!accelerator->has_starter) {
+        error_set(&accelerator->excuse, "cannot start a thread");
+        accelerator->state = ABSENT;
+    }
     return accelerator;
+}
+
+void accelerator_note_listed(Accelerator *accelerator) {
+    change_state(accelerator, LISTING, DORMANT);
+}
+
+bool accelerator_is_dormant(Accelerator *accelerator) {
+    return accelerator->state == DORMANT;
+}
+
+void accelerator_wake(Accelerator *accelerator) {
+    decide(accelerator, STARTING);
 }
 
 static void join_starter(Accelerator *accelerator) {
@@ -72,8 +111,7 @@ ClEngine *accelerator_started_engine(Accelerator *accelerator) {
 bool accelerator_fail(Accelerator *accelerator, const Error *error) {
     if (accelerator->choice.kind != DEVICE_AUTO)
         return false;
-    State expected = READY;
-    if (atomic_compare_exchange_strong(&accelerator->state, &expected, FAILING)) {
+    if (change_state(accelerator, READY, FAILING)) {
         error_set(&accelerator->excuse, "%s failed, and the CPU took over: %s",
                   cl_engine_context(accelerator->engine)->device.name, error->text);
         accelerator->state = FAILED;
@@ -87,6 +125,7 @@ const char *accelerator_excuse(Accelerator *accelerator) {
 }
 
 bool accelerator_stop(Accelerator *accelerator) {
+    decide(accelerator, UNWANTED);
     if (accelerator->state == STARTING)
         return false;
     join_starter(accelerator);

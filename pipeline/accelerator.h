@@ -1,13 +1,17 @@
-// Carries out --device. Under `auto` the GPU starts in the background while the CPU works, and is
-// given up if it fails. A named device is waited for, and its failure ends the run.
+// Carries out --device. Under `auto` the GPU starts in the background once the job shows that it
+// is long enough, and is given up if it fails. A named device is waited for, and its failure ends
+// the run.
 #pragma once
 
 #include "cl/engine.h"
 
 typedef struct Accelerator Accelerator;
 
-// Returns at once.
-Accelerator *accelerator_start(DeviceChoice choice, ClEngineOptions options);
+// Returns at once. `auto` starts the GPU when it is woken, or if the inputs take long to list.
+Accelerator *accelerator_create(DeviceChoice choice, ClEngineOptions options);
+void accelerator_note_listed(Accelerator *accelerator);
+bool accelerator_is_dormant(Accelerator *accelerator);
+void accelerator_wake(Accelerator *accelerator);
 
 // Waits for a named device, and fails if it cannot be used. Under `auto` it does neither.
 bool accelerator_await_named(Accelerator *accelerator, Error *error);

@@ -11,9 +11,8 @@ void chunk_clear(Chunk *chunk) {
 }
 
 void chunk_add(Chunk *chunk, const Job *job, Sample sample) {
-    bool absent = sample.is_filler || (job->done_before && job->done_before[sample.index]);
     Row *row = &chunk->rows[chunk->count++];
-    *row = (Row){sample, absent ? ROW_ABSENT : ROW_TO_DO, .note = row->note};
+    *row = (Row){sample, job_skips(job, sample) ? ROW_ABSENT : ROW_TO_DO, .note = row->note};
 }
 
 void chunk_free(Chunk *chunk) {

@@ -23,6 +23,7 @@ typedef struct {
     TensorType type;
     Bytes unpacked;  // its file, if that is in a compressed tar
     uint8_t *values; // its place among the chunk's results or in the ring, once it has one
+    Block *holder;   // those results; NULL in the ring
     Text note;       // why it is bad; or else its ops as JSON, in a traced run
 } Row;
 
@@ -30,6 +31,11 @@ typedef struct {
 typedef struct {
     double rows, input, device, results;
 } Weight;
+
+// Seconds that some rows took on the CPU, and those of them that a device would have spared.
+typedef struct {
+    double busy, spared;
+} Effort;
 
 typedef enum { FAULT_NONE, FAULT_DEVICE, FAULT_FATAL } Fault;
 
@@ -53,6 +59,7 @@ typedef struct {
     size_t staging_wanted;
 
     Weight weight; // of the last pass
+    Effort effort; // the same
     Fault fault;
     Error error;
 } Chunk;

@@ -10,6 +10,7 @@ typedef struct {
     StandIns *stand_ins;
     size_t done;
     bool batch_has_row;
+    Row last; // good one, if rows are computed in a ring
 } Delivery;
 
 static void count_row(RunSummary *summary, const Row *row) {
@@ -33,6 +34,8 @@ static bool take_good(Delivery *delivery, const Row *row, Error *error) {
     count_row(summary, row);
     stand_ins_note_good(delivery->stand_ins, row->sample);
     delivery->batch_has_row = true;
+    if (delivery->session->job.ring)
+        delivery->last = *row;
     double began = seconds_now();
     bool taken = delivery->handler.take_good(delivery->handler.context, row, error);
     summary->host_seconds[STAGE_WRITE] += seconds_now() - began;
@@ -58,6 +61,11 @@ static bool fill_gap(Delivery *delivery, Sample gap, Error *error) {
     if (!delivery->handler.fills_batches || !(delivery->session->job.order.options.drop_last ||
                                               (gap.ends_batch && !delivery->batch_has_row)))
         return true;
+    if (delivery->batch_has_row && delivery->session->job.ring) { // whose values are still there
+        Row copy = delivery->last;
+        copy.sample = stand_in_sample(gap, copy.sample.index);
+        return take_good(delivery, &copy, error);
+    }
     const Row *stand_in = stand_ins_fill(delivery->stand_ins, gap, error);
     return !stand_in || take_good(delivery, stand_in, error);
 }

@@ -1,11 +1,9 @@
 #include "pipeline/fingerprint.h"
 
+#include "base/parallel.h"
 #include "base/util.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <xxhash.h>
@@ -17,7 +15,6 @@ typedef struct {
     const Job *job;
     bool follows_order; // so that a shard looks only at its own files
     size_t count;
-    atomic_size_t next;
     _Atomic uint64_t sum;
 } Survey;
 
@@ -25,7 +22,10 @@ static uint64_t hash_text(const char *text, uint64_t seed) {
     return XXH64(text, strlen(text), seed);
 }
 
-static uint64_t survey_part(const Survey *survey, size_t first, size_t end) {
+static bool survey_part(void *context, size_t part, Error *error) {
+    (void)error;
+    Survey *survey = context;
+    size_t first = part * FILES_AT_A_TIME, end = MIN(first + FILES_AT_A_TIME, survey->count);
     const Listing *listing = survey->job->listing;
     const Order *order = &survey->job->order;
     uint64_t sum = 0;
@@ -40,28 +40,16 @@ static uint64_t survey_part(const Survey *survey, size_t first, size_t end) {
                            status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
         sum += hash_text(listing_path(listing, index), XXH64(facts, sizeof facts, 0));
     }
-    return sum;
-}
-
-static void *survey_files(void *argument) {
-    Survey *survey = argument;
-    for (size_t first; (first = atomic_fetch_add(&survey->next, FILES_AT_A_TIME)) < survey->count;)
-        survey->sum += survey_part(survey, first, MIN(first + FILES_AT_A_TIME, survey->count));
-    return NULL;
+    survey->sum += sum;
+    return true;
 }
 
 static uint64_t hash_inputs(const Job *job) {
     const Listing *listing = job->listing;
     size_t samples = job->order.end - job->order.first;
     Survey survey = {job, samples < listing->count, .count = MIN(samples, listing->count)};
-    size_t wanted = MIN((size_t)job->threads - 1, survey.count / FILES_AT_A_TIME), started = 0;
-    pthread_t *helpers = allocate_zeroed(wanted, sizeof *helpers);
-    while (started < wanted && pthread_create(&helpers[started], NULL, survey_files, &survey) == 0)
-        started++;
-    survey_files(&survey);
-    while (started)
-        pthread_join(helpers[--started], NULL);
-    free(helpers);
+    parallel_run(divide_up(survey.count, FILES_AT_A_TIME), (size_t)job->threads, survey_part,
+                 &survey, &(Error){0});
     return XXH64(listing->classes.bytes.bytes, listing->classes.bytes.length,
                  survey.sum + listing->count);
 }

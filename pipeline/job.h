@@ -29,13 +29,18 @@ typedef struct {
     bool traced;
     int threads;
     Pool *pools[POOL_COUNT];
-    size_t memory; // the limit on the pools and all else
-    Ring *ring;    // optional: where rows are computed
+    size_t memory;     // the limit on the pools and all else
+    size_t burst_rows; // that the output takes at once, and is then busy with
+    Ring *ring;        // optional: where rows are computed
     // Optional: slow work on a good row, done by any worker before the row is delivered.
     bool (*finish_row)(const void *context, size_t index, TensorType type, const void *values,
                        Error *error);
     const void *finish_context;
 } Job;
+
+static inline bool job_skips(const Job *job, Sample sample) {
+    return sample.is_filler || (job->done_before && job->done_before[sample.index]);
+}
 
 // What host threads spend their time on.
 typedef enum {

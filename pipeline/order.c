@@ -71,6 +71,7 @@ Order order_make(OrderOptions options, uint64_t seed, uint64_t first_epoch, size
     options.shard.count = MAX(options.shard.count, 1);
     Order order = {options, seed, first_epoch, .listed = listed};
     cut_into_batches(&order);
+    order.batch_rows = MIN(options.batch_size, order.turns);
     if (order.batches) {
         order.first = order_batch_start(&order, options.start_batch);
         order.end = options.epochs == ENDLESS ? SIZE_MAX : options.epochs * order.turns;

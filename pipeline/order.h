@@ -26,6 +26,7 @@ typedef struct {
     const size_t *chosen; // if not NULL, the indices that stand for 0 to `listed` - 1
     // In each epoch, for this shard:
     size_t images, left_over, turns, batches, last_batch_start;
+    size_t batch_rows; // in the largest batch
     size_t first, end; // the numbers of the run's samples
 } Order;
 

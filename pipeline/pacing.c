@@ -13,12 +13,26 @@
 static const double FILL = 0.7;
 static const double FADING = 0.9;
 
-size_t pacing_most_chunks(const Job *job) {
+// What it costs to start and stop a GPU, and to stage a row for it. A thread's first row is slower
+// by up to the third, for want of warm caches.
+static const double DEVICE_START_SECONDS = 0.55, STAGING_SECONDS = 5e-6, COLD_SECONDS = 1e-3;
+
+// A GPU that would relieve the cores for this long is worth it even if the output is the limit.
+static const double LONG_SECONDS = 5;
+
+static size_t chunks_for_steady_work(const Job *job) {
     return 2 * (size_t)job->threads + 8 * (size_t)MAX_LANES;
+}
+
+size_t pacing_most_chunks(const Job *job) {
+    return chunks_for_steady_work(job) + MIN(job->burst_rows, DEFAULT_BATCH_SIZE);
 }
 
 void pacing_record(Pacing *pacing, const Chunk *chunk) {
     Weight *recent = &pacing->recent[chunk->engine != NULL], added = chunk->weight;
+    pacing->rows += added.rows;
+    pacing->effort.busy += chunk->effort.busy;
+    pacing->effort.spared += chunk->effort.spared;
     if (added.rows && chunk->company != ALONE)
         *recent = (Weight){recent->rows * FADING + added.rows, recent->input * FADING + added.input,
                            recent->device * FADING + added.device,
@@ -41,8 +55,17 @@ size_t pacing_unpacked_bytes(const Job *job) {
     return buffer_bytes(job, POOL_UNPACKED, DEVICE_CHUNK_BYTES);
 }
 
-ChunkShape pacing_shape(const Pacing *pacing, const Job *job, const ClEngine *engine,
+// Pinning a chunk's memory takes about as long as a launch, so the best number of chunks under way
+// is the root of their total.
+static size_t chunks_worth_pinning(const Pacing *pacing, const Job *job, size_t rows_in_chunk) {
+    return MAX((size_t)sqrt((double)pacing->device_rows / (double)rows_in_chunk),
+               (size_t)job->threads + MAX_LANES);
+}
+
+ChunkShape pacing_shape(Pacing *pacing, const Job *job, const ClEngine *engine, size_t next_sample,
                         size_t rows_left) {
+    if (engine && !pacing->device_rows)
+        pacing->device_rows = job->order.end - next_sample;
     Weight recent = pacing->recent[engine != NULL];
     size_t most_bytes = engine ? DEVICE_CHUNK_BYTES : CPU_CHUNK_BYTES;
     size_t staging = MIN(pacing_staging_bytes(job), most_bytes);
@@ -60,7 +83,21 @@ ChunkShape pacing_shape(const Pacing *pacing, const Job *job, const ClEngine *en
             MIN(expected, shape.rows == 1 ? pool_limit(job->pools[POOL_STAGING]) : staging);
         held = MAX(held, (size_t)(2 * recent.results / recent.rows));
     }
-    shape.most_chunks = pool_limit(job->pools[POOL_RESULTS]) / held;
-    shape.most_chunks = MAX(MIN(shape.most_chunks, pacing_most_chunks(job)), 1);
+    size_t useful = chunks_for_steady_work(job);
+    if (engine)
+        useful = MIN(useful, chunks_worth_pinning(pacing, job, shape.rows));
+    useful =
+        MIN(useful + (recent.rows ? job->burst_rows / shape.rows : 0), pacing_most_chunks(job));
+    shape.most_chunks = MAX(MIN(useful, pool_limit(job->pools[POOL_RESULTS]) / held), 1);
     return shape;
+}
+
+// A run goes at the pace of its workers or of its output, whichever is slower.
+bool pacing_device_pays(const Pacing *pacing, const Job *job, size_t next_sample, double writing) {
+    double threads = job->threads, busy = pacing->effort.busy / threads;
+    double spared =
+        (pacing->effort.spared - pacing->rows * STAGING_SECONDS) / threads - COLD_SECONDS;
+    double gained = fmax(busy, writing) - fmax(busy - spared, writing);
+    double times_more = (double)(job->order.end - next_sample) / fmax(pacing->rows, 1);
+    return gained * times_more > DEVICE_START_SECONDS || spared * times_more > LONG_SECONDS;
 }

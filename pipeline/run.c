@@ -22,7 +22,8 @@ static bool write_trace(Run *run, const Row *row, Error *error) {
 
 static bool take_good(void *context, const Row *row, Error *error) {
     Run *run = context;
-    return sink_write(run->output.sink, row->sample, row->type, row->values, error) &&
+    return sink_write(run->output.sink,
+                      &(SinkRow){row->sample, row->type, row->values, row->holder}, error) &&
            (!run->output.trace || write_trace(run, row, error));
 }
 
@@ -33,7 +34,7 @@ static bool take_bad(void *context, const Row *row, bool is_first_time, Error *e
 }
 
 static bool take_done_before(void *context, Sample sample, Error *error) {
-    return sink_write(((Run *)context)->output.sink, sample, (TensorType){0}, NULL, error);
+    return sink_write(((Run *)context)->output.sink, &(SinkRow){.sample = sample}, error);
 }
 
 static bool end_turn(void *context, Sample sample, Error *error) {
@@ -81,6 +82,7 @@ static bool write_output(Run *run, Error *error) {
     job->finish_row = sink->format->write_apart ? write_on_worker : NULL;
     job->finish_context = sink;
     job->done_before = sink->done_before;
+    job->burst_rows = sink->format->end_batch ? job->order.batch_rows : 0;
     RowHandler handler = {run,      take_good,
                           take_bad, take_done_before,
                           end_turn, .fills_batches = sink->format->end_batch};

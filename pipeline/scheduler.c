@@ -3,15 +3,16 @@
 // so the run cannot deadlock.
 #include "pipeline/scheduler.h"
 
+#include "base/machine.h"
 #include "base/util.h"
 #include "pipeline/pacing.h"
+#include "pipeline/readahead.h"
 #include "pipeline/worker.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
-enum { TICK_NANOSECONDS = 200 * 1000 * 1000 };
+static const double TICK_SECONDS = 0.2;
 
 // A slot is at work through a pass and the launch that follows it.
 typedef enum { WANTS_PASS, AT_WORK, DELIVERABLE } SlotState;
@@ -33,6 +34,7 @@ typedef struct {
 struct Scheduler {
     const Job *job;
     Accelerator *accelerator;
+    Readahead *readahead;
     pthread_mutex_t lock; // guards what follows, and a slot's state
     pthread_cond_t work_available, chunk_settled;
     Slot *slots;
@@ -43,6 +45,7 @@ struct Scheduler {
     TarReader reader;
     bool is_paused; // for the head chunk's solitude
     Pacing pacing;
+    double *seconds; // by stage; while the run lasts, only the delivering thread adds to them
     bool stopping, failed;
     Error error;
 };
@@ -89,7 +92,8 @@ static Slot *claim_new_chunk(Scheduler *scheduler) {
     const Job *job = scheduler->job;
     size_t rows_left = scheduler->end_sample - scheduler->next_sample;
     ClEngine *engine = accelerator_engine(scheduler->accelerator);
-    ChunkShape shape = pacing_shape(&scheduler->pacing, job, engine, rows_left);
+    ChunkShape shape =
+        pacing_shape(&scheduler->pacing, job, engine, scheduler->next_sample, rows_left);
     if (!rows_left || scheduler->tail - scheduler->head >= shape.most_chunks ||
         scheduler->is_unpacking || scheduler->is_paused)
         return NULL;
@@ -111,6 +115,7 @@ static Slot *claim_new_chunk(Scheduler *scheduler) {
     scheduler->slots_at_work++;
     scheduler->tail++;
     scheduler->next_sample += chunk->count;
+    readahead_advance(scheduler->readahead, scheduler->next_sample);
     if (chunk->unpacked) {
         scheduler->is_unpacking = true;
         pthread_mutex_unlock(&scheduler->lock);
@@ -143,6 +148,7 @@ static Slot *claim(Scheduler *scheduler) {
 static void *work(void *argument) {
     Thread *thread = argument;
     Scheduler *scheduler = thread->scheduler;
+    long blocks_read = 0;
     pthread_mutex_lock(&scheduler->lock);
     while (!scheduler->stopping) {
         Slot *slot = claim(scheduler);
@@ -153,6 +159,8 @@ static void *work(void *argument) {
         Chunk *chunk = &slot->chunk;
         pthread_mutex_unlock(&scheduler->lock);
         worker_pass(thread->worker, chunk);
+        if (machine_thread_read_more(&blocks_read))
+            readahead_note_miss(scheduler->readahead);
         pthread_mutex_lock(&scheduler->lock);
         pacing_record(&scheduler->pacing, chunk);
         if (chunk->batch.image_count)
@@ -166,11 +174,7 @@ static void *work(void *argument) {
 
 // NULL if the run has failed, or after a tick's time.
 static Slot *await_head(Scheduler *scheduler) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_nsec += TICK_NANOSECONDS;
-    deadline.tv_sec += deadline.tv_nsec / 1000000000;
-    deadline.tv_nsec %= 1000000000;
+    struct timespec deadline = deadline_after(TICK_SECONDS);
     Slot *slot = slot_at(scheduler, scheduler->head);
     while (!scheduler->failed) {
         if (scheduler->head < scheduler->tail && slot->state == DELIVERABLE)
@@ -258,6 +262,10 @@ static bool deliver_all(Scheduler *scheduler, RowConsumer consumer, Error *error
         scheduler->end_sample = end;
         if (slot)
             advance_head(scheduler, slot);
+        if (accelerator_is_dormant(scheduler->accelerator) &&
+            pacing_device_pays(&scheduler->pacing, scheduler->job, scheduler->next_sample,
+                               scheduler->seconds[STAGE_WRITE]))
+            accelerator_wake(scheduler->accelerator);
     }
     return true;
 }
@@ -272,10 +280,12 @@ bool scheduler_run(const Job *job, Accelerator *accelerator, RowConsumer consume
                    double seconds[HOST_STAGE_COUNT], Error *error) {
     Scheduler scheduler = {.job = job,
                            .accelerator = accelerator,
+                           .readahead = readahead_create(job),
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .work_available = PTHREAD_COND_INITIALIZER,
                            .chunk_settled = PTHREAD_COND_INITIALIZER,
                            .slot_count = pacing_most_chunks(job),
+                           .seconds = seconds,
                            .next_sample = job->order.first,
                            .end_sample = job->order.first};
     scheduler.slots = allocate_zeroed(scheduler.slot_count, sizeof(Slot));
@@ -310,6 +320,7 @@ bool scheduler_run(const Job *job, Accelerator *accelerator, RowConsumer consume
     pthread_mutex_unlock(&scheduler.lock);
     if (engine)
         cl_engine_set_cancelled(engine, false);
+    readahead_destroy(scheduler.readahead);
     tar_reader_close(&scheduler.reader);
     free_slots(&scheduler);
     free(threads);

@@ -17,6 +17,7 @@ typedef struct {
     Text index, labels, bad;
     Text repeats;     // rows
     Text places;      // in the slot, of the rows behind the first hole
+    Text copies;      // places that the trainer fills from the one before, which is in GPU memory
     Text host_places; // that are in host memory although the trainer has shared a GPU's
 } Batch;
 
@@ -56,8 +57,7 @@ static void say_hello(const Server *server) {
     const Listing *listing = &server->session.listing;
     const Order *order = &server->session.job.order;
     Text *line = &trainer.outgoing;
-    char *shape =
-        tensor_describe_rows(server->shape.type, MIN(order->options.batch_size, order->turns));
+    char *shape = tensor_describe_rows(server->shape.type, order->batch_rows);
     text_printf(line,
                 "{\"kind\":\"hello\",\"images\":%zu,\"batches\":%zu,\"world_size\":%" PRIu64
                 ",\"listing\":\"%016" PRIx64 "\",\"example\":%zu,\"labelled\":%s,",
@@ -114,7 +114,8 @@ static bool open_ring(Server *server, const cJSON *request, Error *error) {
     server->shares_gpu = memory.device >= 0;
     DeviceChoice device = session->options->device;
     device.uuid = server->uuid = uuid ? checked(strdup(uuid)) : NULL;
-    session_start_device(session, device);
+    session_choose_device(session, device);
+    accelerator_wake(session->accelerator);
     session->job.ring = ring_open(server->shape, memory, error);
     return session->job.ring;
 }
@@ -183,14 +184,17 @@ static bool take_good(void *context, const Row *row, Error *error) {
         return false;
     size_t place = server->shares_gpu ? sample.place : batch->rows;
     uint8_t *values = ring_place(ring, sample.batch_number, place, row->type);
-    if (values != row->values)
+    bool is_on_gpu = server->shares_gpu && row->processed_on_device && ring_is_mirrored(ring);
+    if (values != row->values && is_on_gpu)
+        text_printf(&batch->copies, ",%zu", place);
+    else if (values != row->values)
         memcpy(values, row->values, tensor_bytes(row->type));
     text_printf(&batch->index, ",%zu", sample.index);
     if (listing->labelled)
         text_printf(&batch->labels, ",%" PRId64, listing->images[sample.index].label);
     if (sample.repeats)
         text_printf(&batch->repeats, ",%zu", batch->rows);
-    if (server->shares_gpu && !(row->processed_on_device && ring_is_mirrored(ring)))
+    if (server->shares_gpu && !is_on_gpu)
         text_printf(&batch->host_places, ",%zu", place);
     if (place != batch->rows) // and then for every later row
         text_printf(&batch->places, ",%zu", place);
@@ -221,6 +225,7 @@ static bool end_turn(void *context, Sample sample, Error *error) {
     say_list("repeats", &batch->repeats);
     say_list("last_places", &batch->places);
     say_list("host_places", &batch->host_places);
+    say_list("copies", &batch->copies);
     say_list("bad", &batch->bad);
     text_add(&trainer.outgoing, "}\n");
     batch->rows = 0;
@@ -228,8 +233,8 @@ static bool end_turn(void *context, Sample sample, Error *error) {
 }
 
 static void batch_free(Batch *batch) {
-    Text *lists[] = {&batch->index,   &batch->labels, &batch->bad,
-                     &batch->repeats, &batch->places, &batch->host_places};
+    Text *lists[] = {&batch->index,  &batch->labels,      &batch->bad,   &batch->repeats,
+                     &batch->places, &batch->host_places, &batch->copies};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         text_free(lists[i]);
     *batch = (Batch){0};
@@ -258,7 +263,7 @@ static bool greet(Server *server, Error *error) {
     const Order *order = &session->job.order;
     if (!session_find_example(session, &server->example.first_index, &server->example.type, error))
         return false;
-    size_t rows = MAX(MIN(order->options.batch_size, order->turns), 1);
+    size_t rows = MAX(order->batch_rows, 1);
     server->shape = ring_plan(server->example.type, rows, order->batches, session->ring_bytes);
     say_hello(server);
     return true;

@@ -10,6 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// What decompressing an xz or zstd tar may take.
+#define UNPACKER_BYTES (128 * MIB)
+
 // How --memory is shared out, in sixteenths. One more is kept for everything small. Compressed tars
 // take theirs from the files' share.
 enum { CONSUMER_SHARE = 2 };
@@ -32,8 +35,9 @@ void session_warn(const Session *session, const char *format, ...) {
 static bool list_images(Session *session, Error *error) {
     const RunOptions *options = session->options;
     Listing *listing = &session->listing;
+    size_t threads = MIN((size_t)session->job.threads, session->job.memory / UNPACKER_BYTES);
     if (!listing_build(listing, options->inputs, options->input_count, options->classes_file,
-                       error))
+                       threads, error))
         return false;
     session->summary->listed = listing->count;
     session->summary->other_files = listing->other_files;
@@ -69,10 +73,10 @@ static void share_memory(Session *session) {
     session->ring_bytes = sixteenth * (CONSUMER_SHARE + POOL_SHARES[POOL_RESULTS]);
 }
 
-void session_start_device(Session *session, DeviceChoice device) {
+void session_choose_device(Session *session, DeviceChoice device) {
     const RunOptions *options = session->options;
-    session->accelerator =
-        accelerator_start(device, (ClEngineOptions){options->device_memory, options->times_device});
+    session->accelerator = accelerator_create(
+        device, (ClEngineOptions){options->device_memory, options->times_device});
 }
 
 bool session_open(Session *session, const Spec *spec, const RunOptions *options,
@@ -91,10 +95,12 @@ bool session_open(Session *session, const Spec *spec, const RunOptions *options,
                  .memory = options->memory ? options->memory : MIN(machine_memory() / 4, 4 * GIB)};
     if (!job->loops || !spec_forecast(spec, job->max_pixels, &(Forecast){0}, error))
         return false;
-    if (!options->defers_device) // it starts while the inputs are listed
-        session_start_device(session, options->device);
+    if (!options->defers_device) // it may start while the inputs are listed
+        session_choose_device(session, options->device);
     if (!list_images(session, error))
         return false;
+    if (session->accelerator)
+        accelerator_note_listed(session->accelerator);
     share_memory(session);
     job->order = order_make(options->order, job->key.seed, job->key.epoch, session->listing.count);
     summary->left_over = job->order.left_over * job->order.options.epochs;
@@ -123,7 +129,9 @@ static void describe_resources(Session *session) {
         summary->engine = cl_engine_stats(engine);
     const char *excuse = accelerator_excuse(session->accelerator);
     if (!excuse && !used && is_auto)
-        excuse = "the job was done before any GPU was ready";
+        excuse = accelerator_is_dormant(session->accelerator)
+                     ? "starting one would not have made this job faster"
+                     : "the job was done before any GPU was ready";
     snprintf(summary->device_note, sizeof summary->device_note, "%s%s",
              excuse && !used ? "no GPU was used: " : "", excuse ? excuse : "");
     summary->host_pools = (PoolStats){.peak_bytes = session->pooled.peak_bytes};

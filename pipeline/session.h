@@ -20,7 +20,7 @@ typedef struct {
     OrderOptions order;
     uint64_t threads, memory, device_memory, max_pixels;
     bool times_device;
-    bool defers_device; // until session_start_device
+    bool defers_device; // until session_choose_device
 } RunOptions;
 
 // The counts that a resumed run carries on.
@@ -84,7 +84,7 @@ typedef struct {
 // Call session_close afterwards, also when it failed. `summary` is filled as the session goes.
 bool session_open(Session *session, const Spec *spec, const RunOptions *options,
                   RunObserver observer, RunSummary *summary, Error *error);
-void session_start_device(Session *session, DeviceChoice device);
+void session_choose_device(Session *session, DeviceChoice device);
 bool session_process(Session *session, RowHandler handler, Error *error);
 void session_close(Session *session);
 

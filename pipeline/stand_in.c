@@ -90,14 +90,18 @@ static bool search_epoch(StandIns *stand_ins, Sample gap) {
     return false;
 }
 
+Sample stand_in_sample(Sample gap, size_t index) {
+    gap.index = index;
+    gap.repeats = true;
+    gap.is_filler = false;
+    return gap;
+}
+
 const Row *stand_ins_fill(StandIns *stand_ins, Sample gap, Error *error) {
     if ((stand_ins->are_all_bad || !search_epoch(stand_ins, gap)) &&
         !stand_ins_first_listed(stand_ins, gap.epoch, error))
         return NULL;
     Row *row = stand_ins->chunk.rows;
-    gap.index = row->sample.index;
-    gap.repeats = true;
-    gap.is_filler = false;
-    row->sample = gap;
+    row->sample = stand_in_sample(gap, row->sample.index);
     return row;
 }

@@ -13,6 +13,9 @@ void stand_ins_destroy(StandIns *stand_ins);
 // Saves the search for the next gap.
 void stand_ins_note_good(StandIns *stand_ins, Sample sample);
 
+// The turn of `gap`, taken by that image.
+Sample stand_in_sample(Sample gap, size_t index);
+
 // A row lasts until the next call. NULL if no image at all is good, with the first one's reason.
 const Row *stand_ins_fill(StandIns *stand_ins, Sample gap, Error *error);
 const Row *stand_ins_first_listed(StandIns *stand_ins, uint64_t epoch, Error *error);

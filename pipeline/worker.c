@@ -47,10 +47,12 @@ void worker_add_seconds(const Worker *worker, double seconds[HOST_STAGE_COUNT]) 
         seconds[stage] += worker->seconds[stage];
 }
 
-static void lap(Worker *worker, HostStage stage) {
-    double now = seconds_now();
-    worker->seconds[stage] += now - worker->lap_began;
+static double lap(Worker *worker, HostStage stage) {
+    double now = seconds_now(), seconds = now - worker->lap_began;
+    worker->seconds[stage] += seconds;
+    worker->chunk->effort.busy += seconds;
     worker->lap_began = now;
+    return seconds;
 }
 
 static bool acquire(Worker *worker, PoolName pool, PoolRequest request, Block **block) {
@@ -190,6 +192,7 @@ static Outcome place_row(Worker *worker) {
         return END_PASS;
     }
     row->values = chunk->results->bytes + chunk->results_used;
+    row->holder = chunk->results;
     chunk->results_used += bytes;
     return GO_ON;
 }
@@ -202,7 +205,8 @@ static Outcome run_on_cpu(Worker *worker) {
                   worker->plan, worker->scratch->bytes, worker->row->values};
     double transforming = 0;
     bool decoded = cpu_execute(&cpu, &transforming, &worker->error);
-    lap(worker, STAGE_DECODE);
+    double executing = lap(worker, STAGE_DECODE);
+    worker->chunk->effort.spared += worker->image.jpeg.regular ? executing : transforming;
     worker->seconds[STAGE_DECODE] -= transforming;
     worker->seconds[STAGE_TRANSFORM] += transforming;
     worker->row->state = ROW_COMPUTED;
@@ -295,6 +299,7 @@ void worker_pass(Worker *worker, Chunk *chunk) {
     worker->chunk = chunk;
     worker->lap_began = seconds_now();
     chunk->weight = (Weight){0};
+    chunk->effort = (Effort){0};
     cl_batch_reset(&chunk->batch);
     PoolRequest staging = {allocator_for(chunk), chunk->staging_wanted, 0, POOL_WAIT};
     if (chunk->fault ||

@@ -5,7 +5,7 @@
 //   FAULTY_AFTER=N         the above wait until N launches have finished
 //   FAULTY_PRETEND_GPU     if not empty, every device is a GPU. Its queues are all one, since
 //                          PoCL 3 aborts when two run the same kernel
-//   FAULTY_STARTED_FILE    is created when the thread that starts the device has ended
+//   FAULTY_STARTED_FILE    is created when the thread that starts the device has ended or hangs
 #include "cl/api.h"
 
 #include <dlfcn.h>
@@ -45,6 +45,8 @@ static const char *fault_of(const char *variable) {
 
 static bool fails(const char *variable, atomic_long *calls) {
     const char *fault = fault_of(variable);
+    if (is(fault, "hang") && getenv("FAULTY_STARTED_FILE"))
+        create_file(getenv("FAULTY_STARTED_FILE"));
     while (is(fault, "hang"))
         pause();
     return fault && ++*calls >= strtol(fault, NULL, 10);

@@ -95,6 +95,8 @@ class CudaRing(TorchRing):
             host = torch.from_numpy(self.host_bytes(lease, span))
             for start, end in _runs(batch["host_places"]):
                 slot[start:end].copy_(host[start:end], non_blocking=True)
+        for place in batch["copies"]:
+            slot[place] = slot[place - 1]
         if moved:
             places = [*range(rows - len(moved)), *moved]
             return self.typed(torch.cat([slot[start:end] for start, end in _runs(places)]))

@@ -223,3 +223,19 @@ def test_members_that_a_zip_cannot_give_are_named():
         strict=True,
     ):
         assert word in entry["reason"]
+
+
+def test_shards_are_listed_alike_on_any_number_of_threads():
+    image = Path(save("a.jpg")).read_bytes()
+    shards = [
+        pack(f"{n}.{kind}", {f"class{n % 5}/{i}.jpg": image for i in range(1 + 40 * (n % 3))})
+        for n, kind in enumerate(["tar", "zip", "tar.gz"] * 4)
+    ]
+    assert (
+        Output(THUMBNAIL, *shards, "--threads", 8).samples
+        == Output(THUMBNAIL, *shards, "--threads", 1).samples
+    )
+    os.truncate(shards[5], os.path.getsize(shards[5]) - 200)
+    os.truncate(shards[6], 100)  # which fails sooner
+    said = gpuprep("run", "spec.json", *shards, "--threads", 8, "-o", "x", code=1).stderr
+    assert f"error: {shards[5]}:" in said

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import THUMBNAIL, Output, command, gpuprep, write_spec
+from harness import THUMBNAIL, Output, command, gpuprep, wait_until, write_spec
 from pictures import save
 
 # A fault of tests/faulty_opencl.c, and what OpenCL then could not do.
@@ -67,7 +67,7 @@ def injecting(fault, good_launches):
 
 
 def run_auto_once_ready(files, variables, *flags):
-    """Holds the list back until the device has started, or has failed to."""
+    """A list that is slow to come makes `auto` start the device. It ends once that is settled."""
     arguments = command(
         "run", write_spec(THUMBNAIL), "--list", "-", "--overwrite", "--report", "report", *flags
     )
@@ -155,10 +155,21 @@ def test_a_named_device_gets_no_such_help(growing, faulty, fault, good_launches,
 
 
 def test_auto_never_waits_for_a_gpu(files, faulty):
-    output = Output(
-        THUMBNAIL, *files, device="auto", env={**faulty, "FAULTY_CreateContext": "hang"}
-    )
-    assert "before any GPU was ready" in output.stderr
+    _, _, message = run_auto_once_ready(files, {**faulty, "FAULTY_CreateContext": "hang"})
+    assert "before any GPU was ready" in message
+
+
+def test_auto_starts_a_gpu_only_for_a_long_job(photos, faulty):
+    variables = {**faulty, "FAULTY_STARTED_FILE": "started"}
+    output = Output(THUMBNAIL, photos[0], device="auto", env=variables)
+    assert "no GPU was used: starting one would not have made this job faster" in output.stderr
+    assert not Path("started").exists()
+    arguments = command("run", "spec.json", photos[0], "--epochs", 10**9, "-o", "/dev/null")
+    with subprocess.Popen(arguments, env={**os.environ, **variables}) as process:
+        try:
+            wait_until(Path("started").exists)
+        finally:
+            process.kill()
 
 
 def test_the_program_cache_is_used_and_may_be_damaged_or_unwritable(files, faulty):

@@ -175,3 +175,21 @@ def test_an_archive_that_shrinks_in_mid_run_loses_nothing_silently(dataset):
         said = process.stderr.read()
     assert process.returncode == 3
     assert len(read_lines("out/samples.jsonl")) + said.count("the archive ends before") == 9
+
+
+def test_files_that_are_not_in_the_page_cache_give_the_same_rows():
+    files = [save(f"{seed}.jpg", seed=seed) for seed in range(200)]
+    Path(files[150]).write_text("no")
+    Path("list").write_text("\n".join([*files, "missing.jpg"]))
+    with tarfile.open("x.tar", "w") as archive:
+        for file in files:
+            archive.add(file)
+    arguments = ["--list", "list", "x.tar", "--shuffle", "--memory", "1M", "--threads", 2]
+    warm = Output(THUMBNAIL, *arguments, code=3)
+    for file in [*files, "x.tar"]:
+        with open(file) as opened:
+            os.fsync(opened)
+            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    cold = Output(THUMBNAIL, *arguments, code=3)
+    assert (cold.samples, cold.manifest) == (warm.samples, warm.manifest)
+    assert np.array_equal(cold.images, warm.images)

@@ -268,3 +268,12 @@ def test_a_tar_takes_any_sizes_and_epochs_and_ends_only_when_whole(spec):
     assert data.endswith(bytes(1024))
     Path("in/b/5.jpg").write_text("no")
     assert not gpuprep(*run, "--on-error", "stop", code=1).stdout.endswith(bytes(1024))
+
+
+@pytest.mark.parametrize("name", ["x.npy", "x.safetensors", "x.raw"])
+def test_a_large_output_keeps_no_spare_disk_space(name):
+    spec = {"ops": [{"op": "resize", "size": [600, 600], "filter": "nearest"}]}
+    gpuprep("run", write_spec(spec), save("a.jpg"), "--epochs", 9, "-o", name, "--device", "cpu")
+    status = os.stat(name)
+    assert 0 <= status.st_size - 9 * 3 * 600 * 600 * 4 < 2000
+    assert status.st_blocks * 512 < status.st_size + 2**20

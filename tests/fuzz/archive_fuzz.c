@@ -47,7 +47,7 @@ static void check_listing(const Listing *listing) {
     Listing named;
     Input input = {listing_path(listing, listing->count - 1), INPUT_PATHS};
     input.path = file_holding(input.path, strlen(input.path) + 1);
-    assert(listing_build(&named, &input, 1, NULL, &(Error){0}) && listing_member(&named, 0));
+    assert(listing_build(&named, &input, 1, NULL, 1, &(Error){0}) && listing_member(&named, 0));
     listing_free(&named);
 }
 
@@ -59,7 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     free(copy);
     Listing listing;
     Error error = {0};
-    if (!listing_build(&listing, &(Input){path, INPUT_PATH}, 1, NULL, &error))
+    if (!listing_build(&listing, &(Input){path, INPUT_PATH}, 1, NULL, 1, &error))
         assert(strncmp(error.text, path, strlen(path)) == 0);
     else if (listing.count)
         check_listing(&listing);

@@ -7,8 +7,8 @@
 
 static bool list(Listing *listing, const uint8_t *bytes, size_t length) {
     Error error = {0};
-    bool listed =
-        listing_build(listing, &(Input){file_holding(bytes, length), INPUT_LIST}, 1, NULL, &error);
+    bool listed = listing_build(listing, &(Input){file_holding(bytes, length), INPUT_LIST}, 1, NULL,
+                                1, &error);
     assert(listed || (error.usage && *error.text));
     return listed;
 }

@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
         assert_confined(string_list_at(&names, i));
     string_list_free(&names);
     Listing listing;
-    assert(listing_build(&listing, &(Input){"/dev/null", INPUT_PATH}, 1, NULL, &(Error){0}));
+    assert(listing_build(&listing, &(Input){"/dev/null", INPUT_PATH}, 1, NULL, 1, &(Error){0}));
     check_output(&listing, bytes, length);
     listing_free(&listing);
     return 0;
