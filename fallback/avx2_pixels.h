@@ -22,10 +22,32 @@ ALWAYS_INLINE void store_vector(void *to, __m256i vector) {
     _mm256_storeu_si256(to, vector);
 }
 
+ALWAYS_INLINE __m256i load_halves(const Pixel *low, const Pixel *high) {
+    return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
+}
+
 // Keeps GCC from putting off the work until the result is used, for which it lacks the registers.
-ALWAYS_INLINE __m256i computed_here(__m256i vector) {
-    __asm__ volatile("" : "+x"(vector));
-    return vector;
+#define COMPUTE_NOW(vector) __asm__ volatile("" : "+x"(vector))
+
+// A byte shuffle that treats each pixel as `picks` does the first. 0x80 picks 0.
+#define PICK_IN_EACH_PIXEL(picks)                                                                  \
+    _mm256_add_epi8(_mm256_set1_epi32((int32_t)(picks)),                                           \
+                    IN_EACH_HALF(0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12))
+
+ALWAYS_INLINE __m256i channel_as_words(__m256i pixels, int channel) {
+    return _mm256_shuffle_epi8(pixels, PICK_IN_EACH_PIXEL(0x80808000U | (uint32_t)channel));
+}
+
+ALWAYS_INLINE __m256 channel_as_floats(__m256i pixels, int channel) {
+    return _mm256_cvtepi32_ps(channel_as_words(pixels, channel));
+}
+
+ALWAYS_INLINE __m256i even_bytes(__m256i bytes) {
+    return _mm256_and_si256(bytes, _mm256_set1_epi16(255));
+}
+
+ALWAYS_INLINE __m256i odd_bytes(__m256i bytes) {
+    return _mm256_srli_epi16(bytes, 8);
 }
 
 // Takes each half as four rows of four bytes.
@@ -73,9 +95,11 @@ ALWAYS_INLINE __m256i pack_levels(__m256i a, __m256i b, __m256i c, __m256i d) {
     return _mm256_packus_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
 }
 
-// From a word for each level, which is clamped.
-ALWAYS_INLINE __m256i pack_pixels(Channels levels) {
-    return transpose_bytes(pack_levels(levels.of[0], levels.of[1], levels.of[2], levels.of[2]));
+// As level_below and pixel_of.
+ALWAYS_INLINE __m256i pack_floats(const __m256 levels[3]) {
+    __m256i blue = _mm256_cvttps_epi32(levels[2]);
+    return transpose_bytes(
+        pack_levels(_mm256_cvttps_epi32(levels[0]), _mm256_cvttps_epi32(levels[1]), blue, blue));
 }
 
 // Puts in order the bytes that pack_levels or split_channels made from consecutive vectors.
@@ -85,5 +109,5 @@ ALWAYS_INLINE __m256i order_levels(__m256i levels) {
 
 // For loops that may not pass the end of a row: their last run overlaps the one before.
 #define FOR_EACH_RUN(x, length, width)                                                             \
-    for (ptrdiff_t next_ = 0, x = 0; next_ < (width);                                              \
+    for (ptrdiff_t next_ = 0, (x) = 0; next_ < (width);                                            \
          next_ += (length), (x) = MIN(next_, (width) - (length)))

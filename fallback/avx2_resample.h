@@ -8,7 +8,8 @@
 
 #include "fallback/avx2_pixels.h"
 
-enum { LOW_BITS = 11, LOW_MASK = (1 << LOW_BITS) - 1 };
+// The low part is signed, and so never larger than the weight, which keeps its sums in 32 bits.
+enum { LOW_BITS = 15 };
 
 // Resampling across first rearranges the input of a tile of outputs. A tile aims to stay in the
 // first-level cache, but has at least WEIGHT_GROUP outputs, however many pairs they need.
@@ -29,23 +30,40 @@ typedef struct {
     bool aligned;
 } PairedTable;
 
+static inline bool aligns_pairs(const Step *step) {
+    const WeightLayout *layout = &step->weights;
+    return !step->resample.vertical &&
+           (layout->taps % 2 || layout->input.width > 2 * (int64_t)layout->outputs);
+}
+
+// An output starts at most one column past the taps of the one before it, which bounds a tile.
+static inline bool can_pair_taps(const Step *step) {
+    int64_t least_tile = (WEIGHT_GROUP * ((int64_t)step->weights.taps + 3)) >> aligns_pairs(step);
+    return !picks_nearest(step) && (step->resample.vertical || least_tile <= MOST_TILE_PAIRS);
+}
+
 static inline PairedTable paired_table(const Step *step, const void *table) {
     const WeightLayout *layout = &step->weights;
-    bool aligned = !step->resample.vertical &&
-                   (layout->taps % 2 || layout->input.width > 2 * (int64_t)layout->outputs);
+    bool aligned = aligns_pairs(step);
     int32_t *starts = (int32_t *)table + resample_table_bytes(layout) / sizeof(int32_t);
     return (PairedTable){starts, (WeightPair *)(starts + layout->outputs),
                          (layout->taps + 1 + aligned) / 2, aligned};
 }
 
 static inline WeightPair pair_weights(int32_t first, int32_t second) {
-    return (WeightPair){((uint32_t)first & LOW_MASK) | ((uint32_t)second & LOW_MASK) << 16,
-                        (uint16_t)(first >> LOW_BITS) | (uint32_t)(second >> LOW_BITS) << 16};
+    int32_t weights[2] = {first, second};
+    WeightPair pair = {0};
+    for (int i = 0; i < 2; i++) {
+        int32_t high = (weights[i] + (1 << (LOW_BITS - 1))) >> LOW_BITS;
+        pair.low |= (uint32_t)(uint16_t)(weights[i] - high * (1 << LOW_BITS)) << 16 * i;
+        pair.high |= (uint32_t)(uint16_t)high << 16 * i;
+    }
+    return pair;
 }
 
 static void avx2_fill_table(const Step *step, void *table) {
     step_fill_table(step, table);
-    if (step->kind != STEP_RESAMPLE || picks_nearest(step))
+    if (step->kind != STEP_RESAMPLE || !can_pair_taps(step))
         return;
     WeightLayout layout = step->weights;
     PairedTable paired = paired_table(step, table);
@@ -62,39 +80,30 @@ static void avx2_fill_table(const Step *step, void *table) {
     }
 }
 
-typedef struct {
-    Channels low, high;
-} Sums;
+// As __m256i, whose lanes are 64 bits, GCC would copy each sum in every turn of a loop.
+typedef int32_t Words __attribute__((vector_size(sizeof(__m256i))));
 
-ALWAYS_INLINE Sums sums_start(void) {
-    __m256i half = _mm256_set1_epi32(WEIGHT_HALF), zero = _mm256_setzero_si256();
-    return (Sums){{{half, half, half}}, {{zero, zero, zero}}};
-}
+typedef struct {
+    Words low[3], high[3];
+} Sums;
 
 ALWAYS_INLINE void sums_add(Sums *sums, Channels pair, WeightPair weights) {
     __m256i low = _mm256_set1_epi32((int32_t)weights.low),
             high = _mm256_set1_epi32((int32_t)weights.high);
     for (int c = 0; c < 3; c++) {
-        sums->low.of[c] = _mm256_add_epi32(sums->low.of[c], _mm256_madd_epi16(pair.of[c], low));
-        sums->high.of[c] = _mm256_add_epi32(sums->high.of[c], _mm256_madd_epi16(pair.of[c], high));
+        sums->low[c] += (Words)_mm256_madd_epi16(pair.of[c], low);
+        sums->high[c] += (Words)_mm256_madd_epi16(pair.of[c], high);
     }
 }
 
-ALWAYS_INLINE Channels sums_finish(Sums sums) {
-    Channels levels;
+// As weighted_finish. The last bits are dropped by a product, which also rounds.
+ALWAYS_INLINE __m256i sums_finish(Sums sums) {
+    __m256i joined[3], scale = _mm256_set1_epi16(1 << (15 - (WEIGHT_BITS - LOW_BITS)));
     for (int c = 0; c < 3; c++)
-        levels.of[c] = _mm256_srai_epi32(
-            _mm256_add_epi32(sums.low.of[c], _mm256_slli_epi32(sums.high.of[c], LOW_BITS)),
-            WEIGHT_BITS);
-    return levels;
-}
-
-ALWAYS_INLINE __m256i even_bytes(__m256i bytes) {
-    return _mm256_and_si256(bytes, _mm256_set1_epi16(255));
-}
-
-ALWAYS_INLINE __m256i odd_bytes(__m256i bytes) {
-    return _mm256_srli_epi16(bytes, 8);
+        joined[c] = (__m256i)(sums.high[c] + (sums.low[c] >> LOW_BITS));
+    __m256i red_green = _mm256_mulhrs_epi16(_mm256_packs_epi32(joined[0], joined[1]), scale);
+    __m256i blue = _mm256_mulhrs_epi16(_mm256_packs_epi32(joined[2], joined[2]), scale);
+    return transpose_bytes(_mm256_packus_epi16(red_green, blue));
 }
 
 ALWAYS_INLINE Channels pair_rows(const Pixel *upper, const Pixel *lower) {
@@ -104,29 +113,27 @@ ALWAYS_INLINE Channels pair_rows(const Pixel *upper, const Pixel *lower) {
     return (Channels){{even_bytes(red_green), odd_bytes(red_green), even_bytes(blue)}};
 }
 
-// The last pair of an odd number of taps has no weight for its second row, nor such a row.
-ALWAYS_INLINE void resample_row_down(const Pixel *in, ptrdiff_t pitch, Pixel *out, ptrdiff_t width,
-                                     const WeightPair *restrict weights, ptrdiff_t taps,
-                                     ptrdiff_t pairs) {
-    const Pixel *last = in + (taps - 1) * pitch;
-    for (ptrdiff_t x = 0; x < width; x += VECTOR_PIXELS) {
-        Sums sums = sums_start();
-        const Pixel *upper = in + x;
-        for (ptrdiff_t k = 0; k < pairs - 1; k++, upper += 2 * pitch)
-            sums_add(&sums, pair_rows(upper, upper + pitch), weights[k]);
-        sums_add(&sums, pair_rows(upper, last + x), weights[pairs - 1]);
-        store_vector(out + x, pack_pixels(sums_finish(sums)));
-    }
-}
-
-// `pairs` is `table.pairs`, as a constant where that is small.
-ALWAYS_INLINE void resample_down(const Step *step, PairedTable table, const Picture *in,
-                                 const Picture *out, ptrdiff_t pairs) {
+// `taps` is that of the step, as a constant where it is small. An odd one out needs no pairing, and
+// is multiplied by its whole weight.
+ALWAYS_INLINE void resample_down(const Step *step, const int32_t *table, const Picture *in,
+                                 const Picture *out, ptrdiff_t taps) {
+    PairedTable paired = paired_table(step, table);
+    ptrdiff_t pitch = (ptrdiff_t)in->pitch, width = out->region.width;
     FOR_EACH_ROW(y, out) {
-        ptrdiff_t output = y - step->region.y;
-        resample_row_down(picture_at(in, step->input.x, step->input.y + table.starts[output]),
-                          (ptrdiff_t)in->pitch, row_of(out, y), out->region.width,
-                          table.weights + output * pairs, step->weights.taps, pairs);
+        int32_t output = y - step->region.y,
+                last_weight = resample_weights(&step->weights, table, output)[taps - 1];
+        const WeightPair *restrict weights = paired.weights + output * paired.pairs;
+        const Pixel *top = picture_at(in, step->input.x, table[output]);
+        Pixel *to = row_of(out, y);
+        for (ptrdiff_t x = 0; x < width; x += VECTOR_PIXELS) {
+            Sums sums = {0};
+            const Pixel *upper = top + x;
+            for (ptrdiff_t k = 0; k < taps / 2; k++, upper += 2 * pitch)
+                sums_add(&sums, pair_rows(upper, upper + pitch), weights[k]);
+            for (int c = 0; taps % 2 && c < 3; c++)
+                sums.low[c] += (Words)channel_as_words(load_vector(upper), c) * last_weight;
+            store_vector(to + x, sums_finish(sums));
+        }
     }
 }
 
@@ -136,9 +143,7 @@ ALWAYS_INLINE void pair_columns(const Pixel *const rows[BAND_ROWS], ptrdiff_t x,
     const __m256i by_pair = IN_EACH_HALF(0, 1, 4, 5, 8, 9, 12, 13, 2, 10, 6, 14, -1, -1, -1, -1);
     __m256i words[4];
     for (size_t i = 0; i < 4; i++)
-        words[i] = _mm256_shuffle_epi8(
-            _mm256_loadu2_m128i((const __m128i *)(rows[i + 4] + x), (const __m128i *)(rows[i] + x)),
-            by_pair);
+        words[i] = _mm256_shuffle_epi8(load_halves(rows[i] + x, rows[i + 4] + x), by_pair);
     transpose_words(words);
     left->of[0] = even_bytes(words[0]);
     left->of[1] = odd_bytes(words[0]);
@@ -171,10 +176,11 @@ ALWAYS_INLINE void weigh_tile(const Channels *tile, PairedTable table, ptrdiff_t
         UNROLLED for (ptrdiff_t i = 0; i < WEIGHT_GROUP; i++) {
             const Channels *taps = tile + ((table.starts[x + i] - origin) >> table.aligned);
             const WeightPair *weights = table.weights + (x + i) * pairs;
-            Sums sums = sums_start();
+            Sums sums = {0};
             for (ptrdiff_t k = 0; k < pairs; k++)
                 sums_add(&sums, taps[k * spacing], weights[k]);
-            pixels[i] = computed_here(pack_pixels(sums_finish(sums)));
+            pixels[i] = sums_finish(sums);
+            COMPUTE_NOW(pixels[i]);
         }
         transpose_words(pixels);
         for (size_t i = 0; i < 4; i++)
@@ -187,8 +193,10 @@ static inline ptrdiff_t input_end(PairedTable table, ptrdiff_t end) {
     return table.starts[end - 1] + 2 * table.pairs;
 }
 
-ALWAYS_INLINE void resample_across(const Step *step, PairedTable table, const Picture *in,
+// `pairs` is that of the table, as a constant where it is small.
+ALWAYS_INLINE void resample_across(const Step *step, const int32_t *data, const Picture *in,
                                    const Picture *out, ptrdiff_t pairs) {
+    PairedTable table = paired_table(step, data);
     const Pixel *in_rows[BAND_ROWS];
     Pixel *out_rows[BAND_ROWS];
     for (int32_t i = 0; i < BAND_ROWS; i++) { // a short band repeats its last row
@@ -208,23 +216,16 @@ ALWAYS_INLINE void resample_across(const Step *step, PairedTable table, const Pi
     }
 }
 
-// An output starts at most one column past the taps of the one before it.
-static inline bool fits_tile(const Step *step, PairedTable table) {
-    return (WEIGHT_GROUP * ((int64_t)step->weights.taps + 3)) >> table.aligned <= MOST_TILE_PAIRS;
-}
-
-static void avx2_resample(const Step *step, const void *data, const Picture *in,
-                          const Picture *out) {
-    PairedTable table = paired_table(step, data);
-#define WITH_PAIRS(loop)                                                                           \
-    (table.pairs == 1   ? loop(step, table, in, out, 1)                                            \
-     : table.pairs == 2 ? loop(step, table, in, out, 2)                                            \
-     : table.pairs == 3 ? loop(step, table, in, out, 3)                                            \
-                        : loop(step, table, in, out, table.pairs))
-    if (picks_nearest(step) || (!step->resample.vertical && !fits_tile(step, table)))
-        plain_resample(step, data, in, out);
-    else if (step->resample.vertical)
-        WITH_PAIRS(resample_down);
+static void resample_by_pairs(const Step *step, const void *data, const Picture *in,
+                              const Picture *out) {
+#define WITH_COUNT(loop, count)                                                                    \
+    ((count) == 1   ? loop(step, data, in, out, 1)                                                 \
+     : (count) == 2 ? loop(step, data, in, out, 2)                                                 \
+     : (count) == 3 ? loop(step, data, in, out, 3)                                                 \
+     : (count) == 4 ? loop(step, data, in, out, 4)                                                 \
+                    : loop(step, data, in, out, count))
+    if (step->resample.vertical)
+        WITH_COUNT(resample_down, step->weights.taps);
     else
-        WITH_PAIRS(resample_across);
+        WITH_COUNT(resample_across, paired_table(step, data).pairs);
 }

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "ops/plan.h"
 
-// Loops are at their fastest when they are given this many rows at once.
+// Loops are given at most this many rows at once.
 enum { BAND_ROWS = 8 };
 
 // Computes `out->region`, which is whole rows of the step's region. `data` is the step's table if

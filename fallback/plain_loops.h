@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "fallback/loops.h"
+#include "ops/op.h"
 
 #include <string.h>
 
@@ -26,29 +27,9 @@ static inline Source source_of(const Picture *picture) {
     return (Source){picture->pixels, (int32_t)picture->pitch, picture->region};
 }
 
-// The columns of a row of the output, from `*first` up to `*end`, whose source is visible.
-static inline void find_visible_columns(Remap remap, Rect row, int32_t *first, int32_t *end) {
-    Point start = remap_source(remap, row.x, row.y);
-    Rect seen = remap.visible;
-    bool across = remap.right.x;
-    int64_t low = across ? seen.x - start.x : seen.y - start.y;
-    int64_t count = across ? seen.width : seen.height;
-    if (remap.right.x + remap.right.y < 0)
-        low = 1 - low - count;
-    *first = (int32_t)MIN(MAX(low, 0), row.width);
-    *end = (int32_t)MIN(MAX(low + count, 0), row.width);
-    if (!rect_holds(seen, remap_source(remap, row.x + *first, row.y)))
-        *first = *end = 0;
-}
-
-static inline void remap_padding(Remap remap, Source in, Pixel *restrict out, Rect row,
-                                 int32_t first, int32_t end) {
-    if (remap.border == BORDER_CONSTANT)
-        for (int32_t x = first; x < end; x++)
-            out[x] = remap.fill;
-    else
-        for (int32_t x = first; x < end; x++)
-            out[x] = remap_pixel(remap, in, row.x + x, row.y);
+static inline void fill_pixels(Pixel *out, ptrdiff_t count, Pixel fill) {
+    for (ptrdiff_t x = 0; x < count; x++)
+        out[x] = fill;
 }
 
 static inline void copy_strided(const Pixel *restrict in, ptrdiff_t stride, Pixel *restrict out,
@@ -63,22 +44,64 @@ static inline void copy_strided(const Pixel *restrict in, ptrdiff_t stride, Pixe
             out[x] = in[x * stride];
 }
 
+// How one axis of a remap's output runs along the visible part of its source.
+typedef struct {
+    int32_t start, direction; // of output 0, counted from the start of that part
+    int32_t length;
+    ptrdiff_t stride; // in the stored source
+} Axis;
+
+static inline Axis axis_of(Remap remap, Point direction, Point first, const Picture *in) {
+    Point start = remap_source(remap, first.x, first.y);
+    Rect seen = remap.visible;
+    return direction.x ? (Axis){start.x - seen.x, direction.x, seen.width, 1}
+                       : (Axis){start.y - seen.y, direction.y, seen.height, (ptrdiff_t)in->pitch};
+}
+
+ALWAYS_INLINE ptrdiff_t axis_offset(Axis axis, uint32_t border, int32_t output) {
+    return border_fold(border, axis.start + axis.direction * output, axis.length) * axis.stride;
+}
+
+// How many of `count` outputs come before those whose source is visible, or up to their end.
+static inline int32_t outputs_before(Axis axis, bool up_to_end, int32_t count) {
+    int64_t before = axis.direction > 0 ? -axis.start : (int64_t)axis.start - axis.length + 1;
+    return (int32_t)MIN(MAX(before + (up_to_end ? axis.length : 0), 0), count);
+}
+
 static inline void plain_remap(const Step *step, const void *data, const Picture *in,
                                const Picture *out) {
     (void)data;
     Remap remap = step->remap;
-    ptrdiff_t stride = remap.right.x + remap.right.y * (ptrdiff_t)in->pitch;
-    FOR_EACH_ROW(y, out) {
-        Rect row = {out->region.x, y, out->region.width, 1};
-        Pixel *pixels = row_of(out, y);
-        int32_t first, end;
-        find_visible_columns(remap, row, &first, &end);
-        remap_padding(remap, source_of(in), pixels, row, 0, first);
-        remap_padding(remap, source_of(in), pixels, row, end, row.width);
-        if (first < end) {
-            Point start = remap_source(remap, row.x + first, y);
-            copy_strided(picture_at(in, start.x, start.y), stride, pixels + first, end - first);
+    Rect region = out->region;
+    Axis across = axis_of(remap, remap.right, (Point){region.x, region.y}, in),
+         down = axis_of(remap, remap.below, (Point){region.x, region.y}, in);
+    int32_t left = outputs_before(across, false, region.width),
+            right = outputs_before(across, true, region.width);
+    int32_t top = outputs_before(down, false, region.height),
+            bottom = outputs_before(down, true, region.height);
+    ptrdiff_t corner =
+        (remap.visible.y - in->region.y) * (ptrdiff_t)in->pitch + (remap.visible.x - in->region.x);
+    ptrdiff_t first = (across.start + across.direction * left) * across.stride;
+    bool fills = remap.border == BORDER_CONSTANT;
+    for (int32_t y = 0; y < region.height; y++) {
+        Pixel *to = row_of(out, region.y + y);
+        bool shows = y >= top && y < bottom;
+        if (fills && !shows) {
+            fill_pixels(to, region.width, remap.fill);
+            continue;
         }
+        ptrdiff_t row = corner + (shows ? (down.start + down.direction * y) * down.stride
+                                        : axis_offset(down, remap.border, y));
+        if (left < right)
+            copy_strided(in->pixels + (row + first), across.direction * across.stride, to + left,
+                         right - left);
+        if (fills) {
+            fill_pixels(to, left, remap.fill);
+            fill_pixels(to + right, region.width - right, remap.fill);
+            continue;
+        }
+        for (int32_t x = left ? 0 : right; x < region.width; x = x + 1 == left ? right : x + 1)
+            to[x] = in->pixels[row + axis_offset(across, remap.border, x)];
     }
 }
 
@@ -156,10 +179,47 @@ ALWAYS_INLINE int32_t padded_width(const Picture *picture) {
     return (picture->region.width + 7) & ~7;
 }
 
+// This and the next go in short passes, since a processor cannot overlap the turns of a loop that
+// is one long chain of results.
+static inline void shift_hue_row(uint32_t shift, const uint32_t *restrict hue_ties,
+                                 const Pixel *restrict in, Pixel *restrict out, int32_t width) {
+    for (int32_t i = 0; i < width; i++)
+        out[i] = rgb_to_hsv(in[i], hue_ties);
+    for (int32_t i = 0; i < width; i++)
+        out[i] = turned_hsv_to_rgb(out[i], shift);
+}
+
+static inline void lab_row(const float *restrict linear, const Pixel *restrict in,
+                           Pixel *restrict out, int32_t width) {
+    enum { RUN = 256 };
+    for (int32_t done = 0; done < width; done += RUN) {
+        float x[RUN], y[RUN], z[RUN];
+        int32_t count = MIN(RUN, width - done);
+        for (int32_t i = 0; i < count; i++) {
+            Xyz shares = rgb_to_xyz(in[done + i], linear);
+            x[i] = shares.x;
+            y[i] = shares.y;
+            z[i] = shares.z;
+        }
+        for (int32_t i = 0; i < count; i++) {
+            x[i] = lab_curve(x[i]);
+            y[i] = lab_curve(y[i]);
+            z[i] = lab_curve(z[i]);
+        }
+        for (int32_t i = 0; i < count; i++)
+            out[done + i] = lab_of_curves(x[i], y[i], z[i]);
+    }
+}
+
 ALWAYS_INLINE void point_row(uint32_t kind, PointOp op, const void *restrict data,
                              const Pixel *restrict in, Pixel *restrict out, Rect row) {
-    for (int32_t i = 0; i < row.width; i++)
-        out[i] = point_apply(kind, &op, data, in[i], (Point){row.x + i, row.y});
+    if (kind == POINT_SHIFT_HUE)
+        shift_hue_row(op.hue_shift, data, in, out, row.width);
+    else if (kind == POINT_TO_LAB)
+        lab_row(data, in, out, row.width);
+    else
+        for (int32_t i = 0; i < row.width; i++)
+            out[i] = point_apply(kind, &op, data, in[i], (Point){row.x + i, row.y});
 }
 
 static inline void plain_point(const Step *step, const void *data, const Picture *in,
@@ -199,21 +259,50 @@ static inline void plain_warp(const Step *step, const void *table, const Picture
     }
 }
 
-// A run of pixels takes each weight in turn, and channels need not be told apart.
-static inline void convolve_run(Size kernel, const float *weights, const Pixel *in, ptrdiff_t pitch,
-                                Pixel *out) {
-    enum { RUN = 8 * sizeof(Pixel) };
-    float sums[RUN];
-    for (size_t i = 0; i < RUN; i++)
-        sums[i] = 0.5F;
-    for (ptrdiff_t row = 0; row < kernel.height; row++)
-        for (ptrdiff_t column = 0; column < kernel.width; column++, weights++) {
-            const uint8_t *levels = (const uint8_t *)(in + row * pitch + column);
-            for (size_t i = 0; i < RUN; i++)
-                sums[i] = level_weigh(sums[i], levels[i], *weights);
+// A tile of the input becomes planes of floats once, however many weights then read it.
+enum { TILE_WIDTH = 64, TILE_REACH = 32 };
+_Static_assert(MAX_GRID_SIDE - 1 <= TILE_REACH, "a tile must hold the largest kernel");
+
+typedef float TileRow[3][TILE_WIDTH + TILE_REACH];
+
+static inline void convolve_tile_row(Size kernel, const float *weights, TileRow *rows,
+                                     Pixel *restrict out, int32_t width) {
+    float sums[3][TILE_WIDTH];
+    for (int channel = 0; channel < 3; channel++) {
+        const float *weight = weights;
+        float run[TILE_WIDTH];
+        for (size_t i = 0; i < TILE_WIDTH; i++)
+            run[i] = 0.5F;
+        for (ptrdiff_t row = 0; row < kernel.height; row++)
+            for (ptrdiff_t column = 0; column < kernel.width; column++, weight++)
+                for (ptrdiff_t i = 0; i < TILE_WIDTH; i++)
+                    run[i] = level_weigh(run[i], rows[row][channel][column + i], *weight);
+        for (size_t i = 0; i < TILE_WIDTH; i++)
+            sums[channel][i] = run[i];
+    }
+    for (int32_t i = 0; i < width; i++)
+        out[i] = float_sum_finish((FloatSum){sums[0][i], sums[1][i], sums[2][i]});
+}
+
+static inline void convolve_band(Size kernel, const float *weights, const Picture *in,
+                                 const Picture *out) {
+    Rect region = out->region;
+    _Alignas(32) TileRow rows[BAND_ROWS + TILE_REACH];
+    int32_t row_count = region.height + kernel.height - 1;
+    if (region.width < TILE_WIDTH) // the unused columns are summed too
+        memset(rows, 0, (size_t)row_count * sizeof *rows);
+    for (int32_t done = 0; done < region.width; done += TILE_WIDTH) {
+        int32_t width = MIN(TILE_WIDTH, padded_width(out) - done),
+                read = (width + kernel.width - 1 + 7) & ~7;
+        for (int32_t y = 0; y < row_count; y++) {
+            const Pixel *from = picture_at(in, region.x + done, region.y + y);
+            for (int32_t i = 0; i < read; i++)
+                UNROLLED for (int channel = 0; channel < 3; channel++) rows[y][channel][i] =
+                    (float)pixel_channel(from[i], channel);
         }
-    for (size_t i = 0; i < RUN; i++)
-        ((uint8_t *)out)[i] = (uint8_t)level_below(sums[i]);
+        for (int32_t y = 0; y < region.height; y++)
+            convolve_tile_row(kernel, weights, rows + y, row_of(out, region.y + y) + done, width);
+    }
 }
 
 static inline void sharpen_row(ConvolveOp op, Source in, Pixel *restrict out, Rect row) {
@@ -224,14 +313,13 @@ static inline void sharpen_row(ConvolveOp op, Source in, Pixel *restrict out, Re
 static inline void plain_convolve(const Step *step, const void *weights, const Picture *in,
                                   const Picture *out) {
     ConvolveOp op = step->convolve;
+    if (!op.sharpens) {
+        convolve_band(op.extent, weights, in, out);
+        return;
+    }
     FOR_EACH_ROW(y, out) {
-        Rect row = {out->region.x, y, padded_width(out), 1};
-        if (op.sharpens)
-            sharpen_row(op, source_of(in), row_of(out, y), row);
-        else
-            for (int32_t i = 0; i < row.width; i += 8)
-                convolve_run(op.extent, weights, picture_at(in, row.x + i, y), (ptrdiff_t)in->pitch,
-                             row_of(out, y) + i);
+        sharpen_row(op, source_of(in), row_of(out, y),
+                    (Rect){out->region.x, y, padded_width(out), 1});
     }
 }
 

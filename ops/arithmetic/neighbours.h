@@ -30,7 +30,9 @@ static inline int32_t border_fold(uint32_t border, int32_t position, int32_t len
     if (border == BORDER_EDGE || length == 1)
         return clamp_int(position, 0, length - 1);
     int32_t repeated = border == BORDER_SYMMETRIC, period = 2 * (length - 1 + repeated);
-    position = (position < 0 ? -position - repeated : position) % period;
+    position = position < 0 ? -position - repeated : position;
+    if (position >= period) // seldom, and dividing is slow
+        position %= period;
     return position < length ? position : period - repeated - position;
 }
 
@@ -91,14 +93,14 @@ typedef struct {
     float red, green, blue;
 } FloatSum;
 
-ALWAYS_INLINE float level_weigh(float sum, int32_t level, float weight) {
-    return sum + (float)level * weight;
+ALWAYS_INLINE float level_weigh(float sum, float level, float weight) {
+    return sum + level * weight;
 }
 
 ALWAYS_INLINE FloatSum float_sum_add(FloatSum sum, Pixel pixel, float weight) {
-    sum.red = level_weigh(sum.red, pixel_channel(pixel, 0), weight);
-    sum.green = level_weigh(sum.green, pixel_channel(pixel, 1), weight);
-    sum.blue = level_weigh(sum.blue, pixel_channel(pixel, 2), weight);
+    sum.red = level_weigh(sum.red, (float)pixel_channel(pixel, 0), weight);
+    sum.green = level_weigh(sum.green, (float)pixel_channel(pixel, 1), weight);
+    sum.blue = level_weigh(sum.blue, (float)pixel_channel(pixel, 2), weight);
     return sum;
 }
 
@@ -138,7 +140,9 @@ ALWAYS_INLINE float warp_weight(int taps, int tap, float past) {
                       : past * (1 + past * before);
 }
 
-// Pillow rounds down. The small start keeps a flat area from falling a level through float error.
+// Pillow rounds down. This start keeps a flat area from falling a level through float error.
+#define WARP_START 0.0005F
+
 ALWAYS_INLINE Pixel warp_interpolate(Source in, int64_t x, int64_t y, int taps) {
     x -= (int64_t)1 << 31;
     y -= (int64_t)1 << 31;
@@ -146,7 +150,7 @@ ALWAYS_INLINE Pixel warp_interpolate(Source in, int64_t x, int64_t y, int taps) 
           past_y = (float)(int32_t)((uint32_t)y >> 8) * 0x1p-24F;
     int32_t left = (int32_t)((uint64_t)x >> 32) + 1 - taps / 2,
             top = (int32_t)((uint64_t)y >> 32) + 1 - taps / 2;
-    FloatSum sum = float_sum_start(0.0005F);
+    FloatSum sum = float_sum_start(WARP_START);
     UNROLLED for (int j = 0; j < taps; j++) {
         UNROLLED for (int i = 0; i < taps; i++) sum =
             float_sum_add(sum, source_nearest_to(in, left + i, top + j),

@@ -14,6 +14,7 @@
     X(POINT_SATURATE, "blend with grey") \
     X(POINT_SHIFT_HUE, "shift hue") /* data: hue ties */ \
     X(POINT_MATRIX, "matrix") \
+    X(POINT_SWAP, "swap red and blue") \
     X(POINT_TO_HSV, "to HSV") /* data: hue ties */ \
     X(POINT_FROM_HSV, "from HSV") \
     X(POINT_TO_YCBCR, "to YCbCr") \
@@ -67,11 +68,12 @@ ALWAYS_INLINE Pixel point_apply(uint32_t kind, const PointOp *op, ON_DEVICE cons
     case POINT_SATURATE:
         return pixel_blend(rgb_to_gray(pixel), pixel, op->amount);
     case POINT_SHIFT_HUE:
-        pixel = rgb_to_hsv(pixel, words);
-        return hsv_to_rgb((pixel & ~255U) | ((pixel + op->hue_shift) & 255));
+        return turned_hsv_to_rgb(rgb_to_hsv(pixel, words), op->hue_shift);
     case POINT_MATRIX:
         return pixel_of(matrix_level(op, pixel, 0), matrix_level(op, pixel, 1),
                         matrix_level(op, pixel, 2));
+    case POINT_SWAP:
+        return (pixel & 0xFF00) | ((pixel << 16 | pixel >> 16) & 0xFF00FF);
     case POINT_TO_HSV:
         return rgb_to_hsv(pixel, words);
     case POINT_FROM_HSV:

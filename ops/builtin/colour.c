@@ -83,9 +83,7 @@ static bool check_convert(Op *op, OpContext *context, Error *error) {
 
 static void lower_conversion(Lowering *lowering, ColourSpace space, bool from_rgb) {
     if (space == SPACE_BGR)
-        lower_point(lowering,
-                    (PointOp){.kind = POINT_MATRIX, .matrix = {{0, 0, 1}, {0, 1, 0}, {1, 0, 0}}},
-                    (StepData){0});
+        lower_point(lowering, (PointOp){.kind = POINT_SWAP}, (StepData){0});
     else if (space == SPACE_HSV)
         lower_point(lowering, (PointOp){.kind = from_rgb ? POINT_TO_HSV : POINT_FROM_HSV},
                     from_rgb ? table_of_hue_ties() : (StepData){0});

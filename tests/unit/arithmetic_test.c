@@ -1,4 +1,5 @@
-// The integer and float forms, against the doubles that they stand in for.
+// The quick forms, against the doubles and integers that they stand in for.
+#include "base/util.h"
 #include "ops/arithmetic/measure.h"
 #include "ops/tables.h"
 
@@ -16,6 +17,33 @@ Test(arithmetic, autocontrast_has_the_rounding_of_doubles_for_every_range) {
                 short_of_whole += level == highest && expected == 254;
             }
     cr_assert(wrong == 0 && short_of_whole > 0, "%zu wrong", wrong);
+}
+
+Test(arithmetic, hsv_gives_the_nearest_level_for_every_colour) {
+    size_t wrong = 0;
+    for (Pixel hsv = 0; hsv < 1 << 24; hsv++)
+        for (int32_t sixths = 1; sixths < 6; sixths += 2) {
+            int32_t place = (6 * pixel_channel(hsv, 0) + 255 * sixths) % (6 * 255);
+            int32_t dimming =
+                clamp_int(min_int(place, 4 * 255 - place), 0, 255) * pixel_channel(hsv, 1);
+            int32_t expected =
+                (pixel_channel(hsv, 2) * (255 * 255 - dimming) + 255 * 255 / 2) / (255 * 255);
+            wrong += hsv_channel(hsv, sixths) != (uint32_t)expected;
+        }
+    cr_assert_eq(wrong, 0);
+}
+
+Test(arithmetic, ycbcr_terms_round_as_integers_do) {
+    static const int32_t FROM_RGB[] = {29900, 58700, 11400, -16874, -33126, 50000, -41869, -8131},
+                         TO_RGB[] = {0, 140200, -34414, -71414, 177200};
+    for (int32_t level = 0; level < 256; level++) {
+        for (size_t i = 0; i < COUNT_OF(FROM_RGB); i++)
+            cr_assert_eq(ycbcr_term(FROM_RGB[i], level),
+                         (FROM_RGB[i] * 64 * level + 50000) / 100000);
+        for (size_t i = 0; i < COUNT_OF(TO_RGB); i++)
+            cr_assert_eq(ycbcr_term(TO_RGB[i], level - 128),
+                         (TO_RGB[i] * 64 * (level - 128) + 50000) / 100000);
+    }
 }
 
 Test(arithmetic, roots_are_nearly_exact) {

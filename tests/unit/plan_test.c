@@ -5,17 +5,26 @@
 
 #include <stdlib.h>
 
-// Noise that depends on the position alone, so that any region can be made by itself.
+// It depends on the position alone, so that any region can be made by itself.
+static Pixel noise_at(int32_t x, int32_t y) {
+    uint64_t mixed = ((uint64_t)y << 20 | (uint64_t)x) * 0x9E3779B97F4A7C15U;
+    return (Pixel)((mixed ^ mixed >> 29) * 0xBF58476D1CE4E5B9U >> 32);
+}
+
+// The height of its strips varies from image to image.
 static bool decode_noise(const Image *image, const DecodeRequest *request, Error *error) {
-    (void)image, (void)error;
+    (void)error;
     Rect region = request->region;
-    for (int32_t y = region.y; y < region.y + region.height; y++) {
-        Picture row = {request->scratch, (size_t)region.width, {region.x, y, region.width, 1}};
-        for (int32_t x = region.x; x < region.x + region.width; x++) {
-            uint64_t mixed = ((uint64_t)y << 20 | (uint64_t)x) * 0x9E3779B97F4A7C15U;
-            *picture_at(&row, x, y) = (Pixel)((mixed ^ mixed >> 29) * 0xBF58476D1CE4E5B9U >> 32);
-        }
-        request->take_rows(request->receiver, &row);
+    int32_t strip_rows = STRIP_ROWS - image->size.width % STRIP_ROWS,
+            end = region.y + region.height;
+    for (int32_t top = region.y; top < end; top += strip_rows) {
+        Picture strip = {request->scratch,
+                         (size_t)region.width,
+                         {region.x, top, region.width, MIN(strip_rows, end - top)}};
+        for (int32_t y = top; y < top + strip.region.height; y++)
+            for (int32_t x = region.x; x < region.x + region.width; x++)
+                *picture_at(&strip, x, y) = noise_at(x, y);
+        request->take_rows(request->receiver, &strip);
     }
     return true;
 }
@@ -34,11 +43,13 @@ static const char *const PIXEL_OPS[] = {
     "'center_crop','width':[1,50],'height':[1,50]",
     "'random_crop','width':[1,50],'height':[1,50],'pad_if_needed':true,'padding_mode':'symmetric'",
     "'pad','padding':[1,0,30,7],'mode':'reflect'",
+    "'pad','padding':[9,0],'mode':'symmetric'",
     "'pad','padding':[2,5],'mode':'edge'",
     "'pad','padding':3,'fill':200",
     "'flip'",
     "'flip','direction':'vertical'",
     "'rotate','angle':90,'expand':true",
+    "'rotate','angle':-90,'expand':true",
     "'rotate','angle':[-180,180],'expand':true",
     "'rotate','angle':[-30,30],'filter':'bilinear','fill':77",
     "'affine','scale':[0.3,3],'translate_x':[-0.3,0.3]",
@@ -54,6 +65,8 @@ static const char *const PIXEL_OPS[] = {
     "'sharpness','factor':[0,3]",
     "'gaussian_blur','sigma':[0.1,4]",
     "'convolve','kernel':[[0.3,-0.2,0.1,0.4],[0.11,0.7,-0.3,0]]",
+    "'convolve','kernel':[[0.5],[0.1],[-0.2],[0.3],[0.1],[0.1],[0.2],[-0.3],[0.1],[0.1]]",
+    "'convolve','kernel':[[0.5,0.1,-0.2,0.3,0.1,0.1,0.2,-0.3,0.1,0.1]]",
     "'noise','sigma':[0,0.3]",
     "'one_of','ops':[{'op':'solarize','threshold':[0,255]},{'op':'posterize','bits':[0,8]}]",
 };
@@ -91,6 +104,8 @@ static void describe_random_spec(Text *text, Random *random) {
                         : PIXEL_OPS[random_integer(random, 0, COUNT_OF(PIXEL_OPS) - 1)]);
     if (!gray && by_chance(random, 10))
         text_add(text, "{'op':'convert','to':'lab'},");
+    if (!gray && dtype_is_float(dtype) && by_chance(random, 3))
+        text_add(text, "{'op':'normalize','mean':[0.485,0.456,0.406],'std':[0.229,0.224,0.225]},");
     for (size_t i = 0; i < (dtype_is_float(dtype) ? COUNT_OF(LAST_OPS) : 1); i++)
         if (by_chance(random, 4))
             text_printf(text, "{'op':%s},", LAST_OPS[i]);
@@ -111,37 +126,93 @@ static void check_everywhere(ClEngine *engine, const Image *image, const Plan *p
     }
 }
 
+static void check_spec(ClEngine *engine, const char *text, ResultKind result, Size size, int turn,
+                       SampleKey key) {
+    Spec spec;
+    Error error;
+    cr_assert(parse_quoted(&spec, text, &error), "%s", error.text);
+    spec.result = result;
+    Image image = {.codec = &NOISE, .size = size};
+    Planner *planner = planner_create(&spec);
+    Plan *plan = planner_lower(planner, size, turn, key, NULL, &error);
+    cr_assert(plan && plan_narrow(plan, UINT64_MAX, &error));
+    uint8_t *expected = execute_on_cpu(&PORTABLE_LOOPS, &image, plan);
+    check_everywhere(engine, &image, plan, expected, text);
+    plan_fuse(plan);
+    cr_assert(plan_narrow(plan, UINT64_MAX, &error));
+    check_everywhere(engine, &image, plan, expected, text);
+    free(expected);
+    planner_destroy(planner);
+    spec_free(&spec);
+}
+
 Test(plan, random_op_lists_give_the_same_bytes_everywhere) {
     ClEngine *engine = start_test_engine();
     for (uint64_t seed = 0; seed < 2000; seed++) {
         SampleKey key = {.seed = seed};
         Random random = random_start(key, 0);
         Text text = {0};
-        Spec spec;
-        Error error;
         describe_random_spec(&text, &random);
-        cr_assert(parse_quoted(&spec, text.bytes, &error), "%s", error.text);
-        spec.result = seed % 16 == 1   ? RESULT_HISTOGRAM
-                      : seed % 16 == 2 ? RESULT_PICTURE
-                                       : RESULT_TENSOR;
-        Image image = {.codec = &NOISE};
-        image.size.width = random_integer(&random, 1, seed % 10 ? 60 : 1200);
-        image.size.height = random_integer(&random, 1, 90);
-        Planner *planner = planner_create(&spec);
-        Plan *plan =
-            planner_lower(planner, image.size, random_integer(&random, 1, 8), key, NULL, &error);
-        cr_assert(plan && plan_narrow(plan, UINT64_MAX, &error));
-        uint8_t *expected = execute_on_cpu(&PORTABLE_LOOPS, &image, plan);
-        check_everywhere(engine, &image, plan, expected, text.bytes);
-        plan_fuse(plan);
-        cr_assert(plan_narrow(plan, UINT64_MAX, &error));
-        check_everywhere(engine, &image, plan, expected, text.bytes);
-        free(expected);
-        planner_destroy(planner);
-        spec_free(&spec);
+        ResultKind result = seed % 16 == 1   ? RESULT_HISTOGRAM
+                            : seed % 16 == 2 ? RESULT_PICTURE
+                                             : RESULT_TENSOR;
+        Size size;
+        size.width = random_integer(&random, 1, seed % 10 ? 60 : 1200);
+        size.height = random_integer(&random, 1, 90);
+        check_spec(engine, text.bytes, result, size, random_integer(&random, 1, 8), key);
         text_free(&text);
     }
     cl_engine_stop(engine);
+}
+
+Test(plan, sizes_around_the_limits_of_the_loops_give_the_same_bytes_everywhere) {
+    static const struct {
+        const char *op;
+        Size size;
+    } CASES[] = {
+        {"'resize','width':[4,40],'height':3", {9000, 3}}, // taps that fill a tile, or overflow it
+        {"'resize','width':[4,40],'height':3,'filter':'box'", {18000, 3}},
+        {"'resize','width':9,'height':[1,3],'filter':'lanczos'", {9, 5000}},
+        {"'resize','width':[9000,9100],'height':2,'filter':'bicubic'",
+         {700, 2}}, // too long to cache
+        {"'gaussian_blur','sigma':[40,100]", {1100, 2}},
+        {"'standardize'", {70000, 1}}, // squares that pass 32 bits
+        {"'convert','to':'lab'", {700, 2}},
+    };
+    ClEngine *engine = start_test_engine();
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        char *text = format_string("{'ops':[{'op':%s}]}", CASES[i].op);
+        for (uint64_t seed = 0; seed < 16; seed++)
+            check_spec(engine, text, RESULT_TENSOR, CASES[i].size, 1 + (int)seed % 4,
+                       (SampleKey){.seed = seed});
+        free(text);
+    }
+    cl_engine_stop(engine);
+}
+
+// Each resample differs from the one before in one way, and there are more than the cache holds.
+Test(plan, cached_weights_are_those_that_would_be_computed) {
+    Random random = random_start((SampleKey){0}, 0);
+    int32_t choices[7] = {0};
+    size_t uncached = 0;
+    for (int i = 0; i < 3000; i++) {
+        choices[random_integer(&random, 0, COUNT_OF(choices) - 1)] = random_integer(&random, 0, 5);
+        Resample resample = {(Filter)choices[0], .mirrored = choices[1] % 2,
+                             .window = {choices[2], 0, 400 + choices[3], 1},
+                             .length = 300 + choices[4]};
+        Rect region = {choices[5], 0, 280 + choices[6], 1};
+        WeightLayout layout = resample_layout(&resample, region);
+        size_t bytes = resample_table_bytes(&layout);
+        int32_t *found = allocate_zeroed(bytes, 1), *computed = allocate_zeroed(bytes, 1);
+        resample_fill_table(&resample, region, &layout, found);
+        uncached += !layout.cached;
+        layout.cached = NULL;
+        resample_fill_table(&resample, region, &layout, computed);
+        cr_assert(memcmp(found, computed, bytes) == 0);
+        free(found);
+        free(computed);
+    }
+    cr_assert(uncached > 0 && uncached < 2800);
 }
 
 Test(plan, tables_compose_and_the_last_joins_the_store) {

@@ -33,3 +33,17 @@ Test(tensor, narrow_floats_round_to_nearest_even) {
         cr_expect_eq(bits_of(CASES[i].value, DTYPE_BFLOAT16), CASES[i].brain, "case %zu", i);
     }
 }
+
+Test(tensor, the_formula_fits_the_usual_tables_and_no_table_that_differs) {
+    static const Normalization IMAGENET = {{0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}};
+    for (Dtype dtype = DTYPE_FLOAT32; dtype <= DTYPE_INT32; dtype++)
+        for (size_t count = 0; count < 2; count++) {
+            ValueTable table;
+            ValueFormula formula;
+            value_table_fill(&table, dtype, &IMAGENET, count);
+            cr_expect_eq(value_formula_fit(&formula, &table, dtype, &IMAGENET, count),
+                         dtype_is_float(dtype));
+            table.bits[2][255] ^= 1;
+            cr_expect_not(value_formula_fit(&formula, &table, dtype, &IMAGENET, count));
+        }
+}
