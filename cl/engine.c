@@ -28,15 +28,22 @@ struct ClEngine {
     pthread_cond_t submitted;
     ClBatch *waiting, **waiting_end;
     size_t launches;
-    bool stopping;
+    struct timespec held_until;
+    bool is_held, stopping;
     atomic_bool cancelled;
 };
 
 // NULL once the engine stops.
 static ClBatch *gather_launch(ClEngine *engine) {
     pthread_mutex_lock(&engine->lock);
-    while (!engine->waiting && !engine->stopping)
-        pthread_cond_wait(&engine->submitted, &engine->lock);
+    while (!engine->stopping) {
+        if (!engine->waiting)
+            pthread_cond_wait(&engine->submitted, &engine->lock);
+        else if (!engine->is_held)
+            break;
+        else if (pthread_cond_timedwait(&engine->submitted, &engine->lock, &engine->held_until))
+            engine->is_held = false;
+    }
     ClBatch *first = engine->waiting, *last = first;
     if (first) {
         size_t bytes = cl_batch_device_bytes(first);
@@ -49,6 +56,8 @@ static ClBatch *gather_launch(ClEngine *engine) {
         last->next = NULL;
         if (!engine->waiting)
             engine->waiting_end = &engine->waiting;
+        else
+            pthread_cond_signal(&engine->submitted);
         engine->launches++;
     }
     pthread_mutex_unlock(&engine->lock);
@@ -142,6 +151,14 @@ void cl_engine_submit(ClEngine *engine, ClBatch *batch) {
     pthread_mutex_lock(&engine->lock);
     *engine->waiting_end = batch;
     engine->waiting_end = &batch->next;
+    pthread_cond_signal(&engine->submitted);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+void cl_engine_hold(ClEngine *engine, double seconds) {
+    pthread_mutex_lock(&engine->lock);
+    engine->held_until = deadline_after(seconds);
+    engine->is_held = seconds > 0;
     pthread_cond_signal(&engine->submitted);
     pthread_mutex_unlock(&engine->lock);
 }

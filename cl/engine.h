@@ -35,6 +35,9 @@ bool cl_engine_can_hold(const ClEngine *engine, const ClImage *image);
 // Thread-safe. The batch's `on_done` follows in any case.
 void cl_engine_submit(ClEngine *engine, ClBatch *batch);
 
+// Thread-safe. Nothing is launched for that long, so that batches gather into fewer launches.
+void cl_engine_hold(ClEngine *engine, double seconds);
+
 // While this is set, batches that have not been launched fail at once.
 void cl_engine_set_cancelled(ClEngine *engine, bool cancelled);
 

@@ -1,7 +1,6 @@
 // Where rows go. They arrive in the run's order, on one thread.
 #pragma once
 
-#include "base/pool.h"
 #include "io/destination.h"
 #include "io/listing.h"
 #include "io/sample.h"
@@ -33,8 +32,7 @@ typedef struct {
 typedef struct {
     Sample sample;
     TensorType type;
-    const uint8_t *values;
-    Block *holder; // of the values, which a format may share
+    Piece values;
 } SinkRow;
 
 typedef struct SinkFormat SinkFormat;

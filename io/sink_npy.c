@@ -32,8 +32,7 @@ static bool begin(Sink *sink, Error *error) {
 
 static bool write_row(Sink *sink, const SinkRow *row, Error *error) {
     const int64_t *label = &sink->options.listing->images[row->sample.index].label;
-    return writer_write(sink_writer(sink, FILE_IMAGES), row->values, tensor_bytes(row->type),
-                        error) &&
+    return writer_share(sink_writer(sink, FILE_IMAGES), row->values, error) &&
            write_if_open(sink_writer(sink, FILE_LABELS), label, sizeof *label, error) &&
            sidecars_write_sample(sink, row->sample, NULL, error);
 }

@@ -6,7 +6,7 @@ static bool open_raw(Sink *sink, Error *error) {
 }
 
 static bool write_row(Sink *sink, const SinkRow *row, Error *error) {
-    return writer_write(sink_writer(sink, 0), row->values, tensor_bytes(row->type), error);
+    return writer_share(sink_writer(sink, 0), row->values, error);
 }
 
 const SinkFormat RAW_FORMAT = {"raw", ".raw", open_raw, .write = write_row};

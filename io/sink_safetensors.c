@@ -26,8 +26,7 @@ static bool begin(Sink *sink, Error *error) {
 
 static bool write_row(Sink *sink, const SinkRow *row, Error *error) {
     int64_t index = (int64_t)row->sample.index;
-    return writer_write(sink_writer(sink, FILE_IMAGES), row->values, tensor_bytes(row->type),
-                        error) &&
+    return writer_share(sink_writer(sink, FILE_IMAGES), row->values, error) &&
            writer_write(sink_writer(sink, NOTE_ROWS), &index, sizeof index, error) &&
            sidecars_write_sample(sink, row->sample, NULL, error);
 }

@@ -38,8 +38,7 @@ static bool write_row(Sink *sink, const SinkRow *row, Error *error) {
     text_add(&stream->paths, ",");
     text_add_json_string(&stream->paths, listing_path(sink->options.listing, row->sample.index));
     stream->rows++;
-    return spool_add(&stream->spool,
-                     (SpoolPiece){row->values, tensor_bytes(row->type), row->holder}, error);
+    return spool_add(&stream->spool, row->values, error);
 }
 
 static void note_bad(Sink *sink, const Text *entry) {

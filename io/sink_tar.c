@@ -74,7 +74,7 @@ static bool write_row(Sink *sink, const SinkRow *row, Error *error) {
     const Listing *listing = sink->options.listing;
     ((Tar *)sink->state)->error = error;
     npy_add_row_header(&sink->text, row->type);
-    if (!write_entry(sink, row->sample, "npy", row->values, tensor_bytes(row->type)))
+    if (!write_entry(sink, row->sample, "npy", row->values.bytes, row->values.count))
         return false;
     if (listing->labelled) {
         text_printf(&sink->text, "%" PRId64, listing->images[row->sample.index].label);

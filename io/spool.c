@@ -13,13 +13,11 @@ static bool fail_overflow(Error *error) {
                 strerror(errno));
 }
 
-static bool hold(Spool *spool, SpoolPiece piece) {
-    SpoolPiece *last = spool->piece_count ? &spool->pieces[spool->piece_count - 1] : NULL;
-    bool is_held = last && last->holder == piece.holder;
-    if (is_held && last->bytes + last->count == piece.bytes) {
-        last->count += piece.count;
+static bool hold(Spool *spool, Piece piece) {
+    Piece *last = spool->piece_count ? &spool->pieces[spool->piece_count - 1] : NULL;
+    if (last && piece_join(last, piece))
         return true;
-    }
+    bool is_held = last && last->holder == piece.holder;
     if (!is_held && spool->held_bytes + piece.holder->size > spool->limit)
         return false;
     spool->held_bytes += is_held ? 0 : piece.holder->size;
@@ -30,7 +28,7 @@ static bool hold(Spool *spool, SpoolPiece piece) {
     return true;
 }
 
-bool spool_add(Spool *spool, SpoolPiece piece, Error *error) {
+bool spool_add(Spool *spool, Piece piece, Error *error) {
     if (!spool->overflow_bytes && hold(spool, piece))
         return true;
     spool->overflow_bytes += piece.count;

@@ -2,28 +2,20 @@
 // in a temporary file past it.
 #pragma once
 
-#include "base/pool.h"
 #include "io/writer.h"
 
 #include <stdio.h>
 
-typedef struct {
-    const uint8_t *bytes;
-    size_t count;
-    Block *holder;
-} SpoolPiece;
-
 // To start, set `limit` and leave the rest zero.
 typedef struct {
     size_t limit, held_bytes;
-    SpoolPiece *pieces;
+    Piece *pieces;
     size_t piece_count, piece_capacity;
     FILE *overflow;
     size_t overflow_bytes;
 } Spool;
 
-// The bytes must not change while their block is held.
-bool spool_add(Spool *spool, SpoolPiece piece, Error *error);
+bool spool_add(Spool *spool, Piece piece, Error *error);
 
 // Empties the spool.
 bool spool_write_out(Spool *spool, Writer *writer, Error *error);

@@ -57,10 +57,35 @@ static bool write_after_pending(Writer *writer, const void *bytes, size_t count,
 }
 
 bool writer_flush(Writer *writer, Error *error) {
-    return write_after_pending(writer, NULL, 0, error);
+    Piece shared = writer->shared;
+    writer->shared = (Piece){0};
+    bool written = write_after_pending(writer, shared.bytes, shared.count, error);
+    pool_release(&shared.holder);
+    return written;
+}
+
+bool piece_join(Piece *piece, Piece next) {
+    bool follows = piece->holder == next.holder && piece->bytes + piece->count == next.bytes;
+    piece->count += follows ? next.count : 0;
+    return follows;
+}
+
+// A block that is large for its pool is needed back at once.
+bool writer_share(Writer *writer, Piece piece, Error *error) {
+    if (piece_join(&writer->shared, piece))
+        return true;
+    if (piece.holder->size > pool_limit(piece.holder->pool) / 4)
+        return writer_write(writer, piece.bytes, piece.count, error);
+    if (writer->shared.holder && !writer_flush(writer, error))
+        return false;
+    writer->shared = piece;
+    pool_share(piece.holder);
+    return true;
 }
 
 bool writer_write(Writer *writer, const void *bytes, size_t count, Error *error) {
+    if (writer->shared.holder && !writer_flush(writer, error))
+        return false;
     if (count >= LARGE_PIECE)
         return write_after_pending(writer, bytes, count, error);
     text_add_bytes(&writer->pending, bytes, count);
@@ -103,6 +128,7 @@ bool writer_close(Writer *writer, Error *error) {
 void writer_discard(Writer *writer) {
     if (writer->descriptor >= 0)
         close(writer->descriptor);
+    pool_release(&writer->shared.holder);
     text_free(&writer->pending);
 }
 

@@ -12,6 +12,9 @@
 // Inputs that take this long to list are many.
 static const double LONG_LISTING_SECONDS = 0.25;
 
+// A start that takes longer than this is compiling the kernels.
+static const double USUAL_START_SECONDS = 1;
+
 typedef enum { UNWANTED, LISTING, DORMANT, STARTING, ABSENT, READY, FAILING, FAILED } State;
 
 struct Accelerator {
@@ -22,6 +25,7 @@ struct Accelerator {
     Error excuse;
     pthread_t starter;
     bool has_starter;
+    _Atomic double start_began;
     sem_t decided; // whether to start
 };
 
@@ -42,6 +46,7 @@ static void *start_engine(void *argument) {
         TEMP_FAILURE_RETRY(sem_wait(&accelerator->decided));
     if (accelerator->state != STARTING)
         return NULL;
+    accelerator->start_began = seconds_now();
     ClDeviceList *list = cl_devices_find();
     const ClDevice *device = cl_devices_choose(list, accelerator->choice, &accelerator->excuse);
     if (device)
@@ -102,6 +107,11 @@ ClEngine *accelerator_engine(Accelerator *accelerator) {
 
 bool accelerator_is_starting(Accelerator *accelerator) {
     return accelerator->state == STARTING;
+}
+
+bool accelerator_wants_room(Accelerator *accelerator) {
+    return accelerator_is_starting(accelerator) &&
+           seconds_now() < accelerator->start_began + USUAL_START_SECONDS;
 }
 
 ClEngine *accelerator_started_engine(Accelerator *accelerator) {

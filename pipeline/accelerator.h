@@ -24,6 +24,9 @@ bool accelerator_fail(Accelerator *accelerator, const Error *error);
 
 bool accelerator_is_starting(Accelerator *accelerator);
 
+// A driver starts a third more slowly while every core is busy, which costs more than they gain.
+bool accelerator_wants_room(Accelerator *accelerator);
+
 // The engine if one was started, even if it has failed since.
 ClEngine *accelerator_started_engine(Accelerator *accelerator);
 

@@ -22,8 +22,8 @@ static bool write_trace(Run *run, const Row *row, Error *error) {
 
 static bool take_good(void *context, const Row *row, Error *error) {
     Run *run = context;
-    return sink_write(run->output.sink,
-                      &(SinkRow){row->sample, row->type, row->values, row->holder}, error) &&
+    Piece values = {row->values, tensor_bytes(row->type), row->holder};
+    return sink_write(run->output.sink, &(SinkRow){row->sample, row->type, values}, error) &&
            (!run->output.trace || write_trace(run, row, error));
 }
 

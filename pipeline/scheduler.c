@@ -94,7 +94,9 @@ static Slot *claim_new_chunk(Scheduler *scheduler) {
     ClEngine *engine = accelerator_engine(scheduler->accelerator);
     ChunkShape shape =
         pacing_shape(&scheduler->pacing, job, engine, scheduler->next_sample, rows_left);
-    if (!rows_left || scheduler->tail - scheduler->head >= shape.most_chunks ||
+    bool gives_room = 2 * scheduler->slots_at_work >= (size_t)job->threads &&
+                      accelerator_wants_room(scheduler->accelerator);
+    if (!rows_left || gives_room || scheduler->tail - scheduler->head >= shape.most_chunks ||
         scheduler->is_unpacking || scheduler->is_paused)
         return NULL;
     Slot *slot = slot_at(scheduler, scheduler->tail);

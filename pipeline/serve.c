@@ -130,6 +130,9 @@ static bool obey(Server *server, const cJSON *request, Error *error) {
     } else if (kind && strcmp(kind, "ring") == 0 && !ring) {
         return open_ring(server, request, error);
     } else if (kind && strcmp(kind, "free") == 0 && ring) {
+        ClEngine *engine = accelerator_engine(server->session.accelerator);
+        if (engine)
+            cl_engine_hold(engine, (double)number_at(request, "hold_ms") / 1000);
         const cJSON *slot;
         cJSON_ArrayForEach(slot, cJSON_GetObjectItem(request, "slots")) {
             understood = understood && ring_free_slot(ring, read_number(slot));

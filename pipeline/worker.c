@@ -206,7 +206,8 @@ static Outcome run_on_cpu(Worker *worker) {
     double transforming = 0;
     bool decoded = cpu_execute(&cpu, &transforming, &worker->error);
     double executing = lap(worker, STAGE_DECODE);
-    worker->chunk->effort.spared += worker->image.jpeg.regular ? executing : transforming;
+    // Staging decoded pixels costs about half of what transforming them does.
+    worker->chunk->effort.spared += worker->image.jpeg.regular ? executing : transforming / 2;
     worker->seconds[STAGE_DECODE] -= transforming;
     worker->seconds[STAGE_TRANSFORM] += transforming;
     worker->row->state = ROW_COMPUTED;

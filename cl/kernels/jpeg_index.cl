@@ -241,6 +241,25 @@ ALWAYS_INLINE __global JpegBlock *plane_next(PlaneOrder order, PlaneCursor *curs
     return block;
 }
 
+// Blocks are fetched several at a time, or a large photo would wait for each in turn.
+enum { BLOCKS_AT_A_TIME = 8 };
+
+typedef struct {
+    __global uint2 *place;
+    uint2 block;
+    bool starts_interval;
+} FetchedBlock;
+
+// Those past `count` get no block.
+ALWAYS_INLINE void plane_fetch(PlaneOrder order, PlaneCursor *cursor, uint count,
+                               FetchedBlock *fetched) {
+    UNROLLED for (uint i = 0; i < BLOCKS_AT_A_TIME; i++) {
+        fetched[i].starts_interval = !cursor->in_interval;
+        fetched[i].place = i < count ? (__global uint2 *)plane_next(order, cursor) : 0;
+        fetched[i].block = i < count ? *fetched[i].place : (uint2)0;
+    }
+}
+
 // One group for each plane adds up its DC differences, which start afresh in each interval.
 KERNEL(GROUP_SIZE) jpeg_dc(LAUNCH_ARGUMENTS) {
     OPEN_TASK(JpegTask);
@@ -258,23 +277,29 @@ KERNEL(GROUP_SIZE) jpeg_dc(LAUNCH_ARGUMENTS) {
     uint first = min(id * share, count), end = min(first + share, count), total = 0;
 
     PlaneCursor cursor = plane_seek(order, first);
-    for (uint i = first; i < end; i++) {
-        total = cursor.in_interval ? total : 0;
-        __global uint2 *block = (__global uint2 *)plane_next(order, &cursor);
-        uint2 found = *block;
-        uint entry = complete_entry(lookup[lookup_index(found.y)], task, table, found.y);
-        total += entry_value(entry, found.y);
-        *block = (uint2)(found.x + entry_bits(entry), total);
+    FetchedBlock fetched[BLOCKS_AT_A_TIME];
+    for (uint at = first; at < end; at += BLOCKS_AT_A_TIME) {
+        plane_fetch(order, &cursor, end - at, fetched);
+        UNROLLED for (uint i = 0; i < BLOCKS_AT_A_TIME; i++) if (at + i < end) {
+            uint2 found = fetched[i].block;
+            uint entry = complete_entry(lookup[lookup_index(found.y)], task, table, found.y);
+            total = (fetched[i].starts_interval ? 0 : total) + entry_value(entry, found.y);
+            *fetched[i].place = (uint2)(found.x + entry_bits(entry), total);
+        }
     }
     sum_prefixes(sums, total);
 
     cursor = plane_seek(order, first);
     uint carried = sum_between(sums, (first - cursor.in_interval) / share, id);
     bool out_of_range = false;
-    for (uint i = first; i < end; i++) {
-        carried = cursor.in_interval ? carried : 0;
-        __global JpegBlock *block = plane_next(order, &cursor);
-        out_of_range |= abs((int)(block->value += carried)) > SHRT_MAX;
+    for (uint at = first; at < end; at += BLOCKS_AT_A_TIME) {
+        plane_fetch(order, &cursor, end - at, fetched);
+        UNROLLED for (uint i = 0; i < BLOCKS_AT_A_TIME; i++) if (at + i < end) {
+            carried = fetched[i].starts_interval ? 0 : carried;
+            fetched[i].block.y += carried;
+            out_of_range |= abs((int)fetched[i].block.y) > SHRT_MAX;
+            *fetched[i].place = fetched[i].block;
+        }
     }
     if (out_of_range)
         atomic_or(&status->out_of_range, 1);

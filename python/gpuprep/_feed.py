@@ -11,6 +11,9 @@ from gpuprep._ring import Ring
 
 FENCE_POLL_SECONDS = 0.001
 DEVICE_WAIT_SECONDS = 2
+# The child may gather launches for this share of the time that the batches in hand will last.
+HOLD_SHARE = 1 / 8
+LONGEST_HOLD_SECONDS = 0.05
 
 
 class Feed:
@@ -24,6 +27,7 @@ class Feed:
         self._position: tuple[int, int] | None = None  # of the first of those
         self._seeks_under_way = 0
         self._slots_out = 0  # with the child, or arrived
+        self._freed_at = time.monotonic()
         self._awaits_device = True
         self.hello = self._await("hello")
 
@@ -48,11 +52,8 @@ class Feed:
             pass
         while True:
             is_fenced = ring.reclaim()
-            # While the trainer is the slower, work comes in bursts, which disturb its GPU less.
             if ring.free and (not self._arrived or len(ring.free) >= self._slots_out):
-                self.child.send({"kind": "free", "slots": ring.free})
-                self._slots_out += len(ring.free)
-                ring.free = []
+                self._give_back_slots(ring)
             if self._arrived:
                 break
             self._receive(FENCE_POLL_SECONDS if is_fenced else None)
@@ -70,6 +71,15 @@ class Feed:
         while self._awaits_device and self._receive(max(deadline - time.monotonic(), 0)):
             pass
         self._awaits_device = False
+
+    def _give_back_slots(self, ring: Ring) -> None:
+        """While the trainer is the slower, work comes in bursts, which disturb its GPU less."""
+        now = time.monotonic()
+        in_hand = (now - self._freed_at) / len(ring.free) * len(self._arrived)
+        hold = min(in_hand * HOLD_SHARE, LONGEST_HOLD_SECONDS)
+        self.child.send({"kind": "free", "slots": ring.free, "hold_ms": int(hold * 1000)})
+        self._slots_out += len(ring.free)
+        self._freed_at, ring.free = now, []
 
     def _seek(self, epoch: int, batch: int) -> None:
         self.child.send({"kind": "seek", "epoch": epoch, "batch": batch})
