@@ -88,14 +88,18 @@ ALWAYS_INLINE void find_warp_weights(__m256i fraction, int taps, __m256 weights[
     }
 }
 
-// As warp_interpolate, for the taps that start at each of `places`.
-ALWAYS_INLINE __m256i interpolate(Source in, __m256i places, Positions x, Positions y, int taps) {
+// Where the taps of a vector of outputs lie in the stored picture.
+typedef struct {
     uint32_t firsts[VECTOR_PIXELS];
-    store_vector(firsts, places);
-    __asm__("" : "+m"(firsts)); // loading them costs less than extracting them
+    __m256i fraction_x, fraction_y;
+} Places;
+
+// As warp_interpolate.
+ALWAYS_INLINE __m256i interpolate(Source in, const Places *places, int taps) {
+    const uint32_t *firsts = places->firsts;
     __m256 across[4], down[4], start = _mm256_set1_ps(WARP_START), sums[3] = {start, start, start};
-    find_warp_weights(x.fraction, taps, across);
-    find_warp_weights(y.fraction, taps, down);
+    find_warp_weights(places->fraction_x, taps, across);
+    find_warp_weights(places->fraction_y, taps, down);
     UNROLLED for (int j = 0; j < taps; j++) {
         const Pixel *row = in.pixels + (ptrdiff_t)j * in.pitch;
         __m256i pixels[4];
@@ -112,6 +116,32 @@ ALWAYS_INLINE __m256i interpolate(Source in, __m256i places, Positions x, Positi
     return pack_floats(sums);
 }
 
+// Places are found in a pass of their own, so that loading the taps never waits for them.
+ALWAYS_INLINE void warp_unclamped(Source in, Track across, Track down, Pixel *out, ptrdiff_t first,
+                                  ptrdiff_t end, int taps) {
+    enum { PASS_PIXELS = 16 * VECTOR_PIXELS };
+    for (ptrdiff_t last = end - VECTOR_PIXELS; first < end; first += PASS_PIXELS) {
+        Places pass[PASS_PIXELS / VECTOR_PIXELS], *places = pass;
+        ptrdiff_t pass_end = MIN(first + PASS_PIXELS, end);
+        for (ptrdiff_t at = first; at < pass_end; at += VECTOR_PIXELS, places++) {
+            Positions x = positions_from(across, MIN(at, last)),
+                      y = positions_from(down, MIN(at, last));
+            store_vector(places->firsts,
+                         _mm256_add_epi32(_mm256_mullo_epi32(y.whole, _mm256_set1_epi32(in.pitch)),
+                                          x.whole));
+            places->fraction_x = x.fraction;
+            places->fraction_y = y.fraction;
+        }
+        places = pass;
+        for (ptrdiff_t at = first; at < pass_end; at += VECTOR_PIXELS, places++)
+            store_vector(out + MIN(at, last),
+                         taps == 1
+                             ? _mm256_i32gather_epi32((const int *)in.pixels,
+                                                      load_vector(places->firsts), sizeof(Pixel))
+                             : interpolate(in, places, taps));
+    }
+}
+
 // `kind` is a constant. Vectors take the columns that have all their taps in the stored picture.
 ALWAYS_INLINE void warp_span(uint32_t kind, WarpOp op, WarpRow row, Source in, Pixel *out,
                              int32_t first, int32_t end) {
@@ -125,14 +155,7 @@ ALWAYS_INLINE void warp_span(uint32_t kind, WarpOp op, WarpRow row, Source in, P
         out[end - 1] = warp_pixel(kind, op, row, NULL, in, end - 1);
     for (; first < end && NEEDS_CLAMPS(first); first++)
         out[first] = warp_pixel(kind, op, row, NULL, in, first);
-    FOR_EACH_RUN(i, VECTOR_PIXELS, end - first) {
-        Positions x = positions_from(across, first + i), y = positions_from(down, first + i);
-        __m256i places =
-            _mm256_add_epi32(_mm256_mullo_epi32(y.whole, _mm256_set1_epi32(in.pitch)), x.whole);
-        store_vector(out + first + i, taps == 1 ? _mm256_i32gather_epi32((const int *)in.pixels,
-                                                                         places, sizeof(Pixel))
-                                                : interpolate(in, places, x, y, taps));
-    }
+    warp_unclamped(in, across, down, out, first, end, taps);
 }
 
 static void avx2_warp(const Step *step, const void *table, const Picture *in, const Picture *out) {
