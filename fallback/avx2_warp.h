@@ -94,6 +94,11 @@ typedef struct {
     __m256i fraction_x, fraction_y;
 } Places;
 
+// Volatile, because single loads are quicker than a gather or than building a vector from them.
+ALWAYS_INLINE void copy_nearest(Source in, const volatile Places *places, Pixel *out) {
+    UNROLLED for (size_t i = 0; i < VECTOR_PIXELS; i++) out[i] = in.pixels[places->firsts[i]];
+}
+
 // As warp_interpolate.
 ALWAYS_INLINE __m256i interpolate(Source in, const Places *places, int taps) {
     const uint32_t *firsts = places->firsts;
@@ -134,11 +139,10 @@ ALWAYS_INLINE void warp_unclamped(Source in, Track across, Track down, Pixel *ou
         }
         places = pass;
         for (ptrdiff_t at = first; at < pass_end; at += VECTOR_PIXELS, places++)
-            store_vector(out + MIN(at, last),
-                         taps == 1
-                             ? _mm256_i32gather_epi32((const int *)in.pixels,
-                                                      load_vector(places->firsts), sizeof(Pixel))
-                             : interpolate(in, places, taps));
+            if (taps == 1)
+                copy_nearest(in, places, out + MIN(at, last));
+            else
+                store_vector(out + MIN(at, last), interpolate(in, places, taps));
     }
 }
 
