@@ -199,13 +199,24 @@ def dali_batches(job: str, paths: list[str], size: int) -> Iterator[Any]:
         yield pipeline.run()[0]
 
 
+def can_read(load: Load, path: str) -> bool:
+    """Tried in a worker, so that no library starts threads here."""
+    try:
+        next(iter(torch.utils.data.DataLoader(Files([path], load, 1), num_workers=1)))
+    except Exception:
+        return False
+    return True
+
+
 def time_loaders(job: str, paths: list[str], seconds: float) -> dict[str, float]:
     """Images a second in the steady state, with a worker on every core."""
     size = batch_size_for(paths)
     rates = {
         name: steady_rate(batches(Files(paths, load), size), seconds)
         for name, load in loaders_for(job).items()
+        if can_read(load, paths[0])
     }
-    if job != "heavy" and importlib.util.find_spec("nvidia.dali"):
+    suits_dali = job != "heavy" and not paths[0].endswith((".avif", ".heic"))
+    if suits_dali and importlib.util.find_spec("nvidia.dali"):
         rates["DALI on the CPU"] = steady_rate(dali_batches(job, paths, max(size, CORES)), seconds)
     return rates

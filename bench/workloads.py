@@ -1,5 +1,6 @@
 """The datasets and jobs that are timed. All datasets are made from one folder of photos."""
 
+import importlib.util
 import json
 import multiprocessing
 import os
@@ -62,6 +63,16 @@ WORKLOADS = {
     "progressive": Workload("eval", ".jpg", Reencoding(None, {"quality": 90, "progressive": True})),
     "png": Workload("eval", ".png", Reencoding()),
     "webp": Workload("eval", ".webp", Reencoding(None, {"quality": 80})),
+    "tiff": Workload("eval", ".tif", Reencoding(None, {"compression": "tiff_lzw"})),
+    "avif": Workload("eval", ".avif", Reencoding(None, {"speed": 9}), 32),
+    "heic": Workload("eval", ".heic", Reencoding(None, {"enc_params": {"preset": "fast"}}), 32),
+}
+if importlib.util.find_spec("pillow_heif"):
+    importlib.import_module("pillow_heif").register_heif_opener(decode_threads=1)
+WORKLOADS = {
+    name: workload
+    for name, workload in WORKLOADS.items()
+    if workload.extension in Image.registered_extensions()
 }
 SAMPLE_SPECS = {
     "eval": "imagenet_eval",

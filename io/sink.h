@@ -15,6 +15,7 @@ typedef struct {
     size_t most_rows; // in the run
     uint64_t epochs;
     size_t buffer_limit; // in bytes
+    Pool *scratch;       // for `write_apart`
     const Listing *listing;
     const char *spec_json;
     SampleKey key;

@@ -1,8 +1,8 @@
 // One .npy or .png file for each image, in a tree that mirrors the inputs.
 #include "base/util.h"
-#include "codecs/png_encode.h"
 #include "io/npy.h"
 #include "io/paths.h"
+#include "io/png.h"
 #include "io/sidecars.h"
 #include "io/tree.h"
 
@@ -10,7 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef bool (*WriteContents)(const Sink *sink, Writer *writer, TensorType type, const void *values,
+                              Error *error);
+
 typedef struct {
+    WriteContents write_contents;
     StringList names;   // by index
     StringList earlier; // the list of the output that --skip-existing adds to
 } Tree;
@@ -49,9 +53,11 @@ static bool find_existing(Sink *sink, Error *error) {
     return true;
 }
 
-static bool open_tree(Sink *sink, const char *extension, Error *error) {
+static bool open_tree(Sink *sink, const char *extension, WriteContents write_contents,
+                      Error *error) {
     const Listing *listing = sink->options.listing;
     Tree *tree = sink->state = allocate_zeroed(1, sizeof *tree);
+    tree->write_contents = write_contents;
     if (destination_is_in_place(sink->options.path))
         return REFUSE(error, "the %s format needs a folder as its output", sink->format->name);
     if (sink->options.epochs > 1)
@@ -88,14 +94,13 @@ static bool list_file(Sink *sink, const SinkRow *row, Error *error) {
            sidecars_write_sample(sink, row->sample, name, error);
 }
 
-// Frees `start`.
-static bool write_file(const Sink *sink, size_t index, Text start, const void *rest,
-                       size_t rest_bytes, Error *error) {
-    Writer writer = {.pending = start};
+static bool write_file(const Sink *sink, size_t index, TensorType type, const void *values,
+                       Error *error) {
+    const Tree *tree = sink->state;
+    Writer writer = {0};
     bool written =
         destination_create_in_tree(sink->destination, name_of(sink, index), &writer, error) &&
-        (!rest_bytes || writer_write(&writer, rest, rest_bytes, error)) &&
-        writer_close(&writer, error);
+        tree->write_contents(sink, &writer, type, values, error) && writer_close(&writer, error);
     writer_discard(&writer);
     return written;
 }
@@ -106,32 +111,30 @@ static void remove_file(Sink *sink, size_t index) {
 
 #define TREE_FORMAT                                                                                \
     .begin = list_earlier_files, .write = list_file, .finish = sidecars_write_manifest,            \
-    .close = close_tree, .takes_any_size = true, .remove_apart = remove_file
+    .close = close_tree, .takes_any_size = true, .write_apart = write_file,                        \
+    .remove_apart = remove_file
+
+static bool write_npy(const Sink *sink, Writer *writer, TensorType type, const void *values,
+                      Error *error) {
+    (void)sink;
+    npy_add_row_header(&writer->pending, type);
+    return writer_write(writer, values, tensor_bytes(type), error);
+}
 
 static bool open_files(Sink *sink, Error *error) {
-    return npy_check_dtype(sink->options.dtype, error) && open_tree(sink, ".npy", error);
+    return npy_check_dtype(sink->options.dtype, error) && open_tree(sink, ".npy", write_npy, error);
 }
 
-static bool write_npy(const Sink *sink, size_t index, TensorType type, const void *values,
+const SinkFormat FILES_FORMAT = {"files", .open = open_files, TREE_FORMAT};
+
+static bool write_png(const Sink *sink, Writer *writer, TensorType type, const void *values,
                       Error *error) {
-    Text header = {0};
-    npy_add_row_header(&header, type);
-    return write_file(sink, index, header, values, tensor_bytes(type), error);
+    PngPicture picture = {values, type.size, type.channels, "gpuprep"};
+    return png_write_picture(writer, picture, sink->options.scratch, error);
 }
-
-const SinkFormat FILES_FORMAT = {"files", .open = open_files, .write_apart = write_npy,
-                                 TREE_FORMAT};
 
 static bool open_png(Sink *sink, Error *error) {
-    return open_tree(sink, ".png", error);
+    return open_tree(sink, ".png", write_png, error);
 }
 
-static bool write_png(const Sink *sink, size_t index, TensorType type, const void *values,
-                      Error *error) {
-    Text png = {0};
-    png_encode(values, type.size, type.channels, "gpuprep", &png);
-    return write_file(sink, index, png, NULL, 0, error);
-}
-
-const SinkFormat PNG_FORMAT = {"png", .open = open_png, .write_apart = write_png,
-                               .holds_pictures = true, TREE_FORMAT};
+const SinkFormat PNG_FORMAT = {"png", .open = open_png, .holds_pictures = true, TREE_FORMAT};

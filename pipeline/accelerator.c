@@ -12,8 +12,8 @@
 // Inputs that take this long to list are many.
 static const double LONG_LISTING_SECONDS = 0.25;
 
-// A start that takes longer than this is compiling the kernels.
-static const double USUAL_START_SECONDS = 1;
+// A start that takes longer than this is probably compiling the kernels.
+static const double USUAL_START_SECONDS = 0.4;
 
 typedef enum { UNWANTED, LISTING, DORMANT, STARTING, ABSENT, READY, FAILING, FAILED } State;
 

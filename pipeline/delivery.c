@@ -109,5 +109,5 @@ bool deliver_rows(Session *session, RowHandler handler, Error *error) {
     stand_ins_destroy(delivery.stand_ins);
     const Tally *tally = &session->summary->tally;
     return done && (!tally->bad || tally->images || tally->repeats || tally->done_before ||
-                    FAIL(error, "no good image among the %zu that were tried", tally->bad));
+                    FAIL(error, NO_GOOD_IMAGE, tally->bad));
 }

@@ -2,15 +2,11 @@
 // looked up directly, and none depends on which files are bad.
 #pragma once
 
-#include "base/error.h"
 #include "io/sample.h"
+#include "pipeline/shard.h"
 
 enum { DEFAULT_BATCH_SIZE = 256 };
 #define ENDLESS UINT64_MAX
-
-typedef struct {
-    uint64_t index, count;
-} Shard;
 
 // Zero means the default.
 typedef struct {
@@ -29,9 +25,6 @@ typedef struct {
     size_t batch_rows; // in the largest batch
     size_t first, end; // the numbers of the run's samples
 } Order;
-
-// Reads the value of --shard.
-bool shard_parse(const char *text, Shard *shard, Error *error);
 
 Order order_make(OrderOptions options, uint64_t seed, uint64_t first_epoch, size_t listed);
 

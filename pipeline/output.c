@@ -17,6 +17,7 @@ bool output_open(Output *output, Session *session, const SinkFormat *format,
         output->fingerprint = fingerprint_take(job, format, options->skip_existing);
         output->stamp = fingerprint_stamp(output->fingerprint);
     }
+    TensorType result = spec_result_type(job->spec, (Size){0});
     SinkOptions sink = {.path = options->path,
                         .stamp = output->stamp,
                         .overwrite = options->overwrite,
@@ -26,11 +27,12 @@ bool output_open(Output *output, Session *session, const SinkFormat *format,
                         .most_rows = order->end - order->first,
                         .epochs = order->options.epochs,
                         .buffer_limit = session->consumer_bytes,
+                        .scratch = job->pools[POOL_SCRATCH],
                         .listing = job->listing,
                         .spec_json = job->spec->json,
                         .key = job->key,
-                        .dtype = format->holds_pictures ? DTYPE_UINT8 : job->spec->dtype,
-                        .layout = format->holds_pictures ? LAYOUT_HWC : job->spec->layout};
+                        .dtype = result.dtype,
+                        .layout = result.layout};
     if (!(output->sink = sink_open(format, &sink, error)))
         return false;
     session->summary->was_complete = destination_is_complete(output->sink->destination);

@@ -2,8 +2,8 @@
 
 #include "base/names.h"
 #include "base/util.h"
-#include "codecs/png_encode.h"
 #include "io/destination.h"
+#include "io/png.h"
 #include "pipeline/sheet.h"
 
 #include <cjson/cJSON.h>
@@ -127,13 +127,11 @@ bool preview_write(Spec *spec, const RunOptions *options, PreviewOptions setting
                 writer_refuse_terminal(destination_writer(destination, 0), error) &&
                 draw_sheet(&preview, spec, settings, error);
     if (done) {
-        Text png = {0};
-        png_encode(preview.sheet.rgb,
-                   (Size){preview.sheet.size.width, sheet_height(preview.row_count)}, 3, SHEET_MARK,
-                   &png);
-        done = writer_drain(destination_writer(destination, 0), &png, error) &&
+        Size size = {preview.sheet.size.width, sheet_height(preview.row_count)};
+        done = png_write_picture(destination_writer(destination, 0),
+                                 (PngPicture){preview.sheet.rgb, size, 3, SHEET_MARK},
+                                 preview.session.job.pools[POOL_SCRATCH], error) &&
                destination_publish(destination, error);
-        text_free(&png);
     }
     destination_close(destination);
     session_close(&preview.session);

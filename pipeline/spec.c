@@ -93,3 +93,11 @@ void spec_free(Spec *spec) {
     cJSON_free(spec->json);
     *spec = (Spec){0};
 }
+
+TensorType spec_result_type(const Spec *spec, Size size) {
+    if (spec->result == RESULT_HISTOGRAM)
+        return (TensorType){DTYPE_INT32, LAYOUT_CHW, 3, {256, 1}};
+    if (spec->result == RESULT_PICTURE)
+        return (TensorType){DTYPE_UINT8, LAYOUT_HWC, spec->channels, size};
+    return (TensorType){spec->dtype, spec->layout, spec->channels, size};
+}

@@ -53,6 +53,9 @@ typedef struct {
 
 extern const SpecSection SPEC_SECTIONS[]; // ends with an entry that has no name
 
+// Of a row whose last picture has that size.
+TensorType spec_result_type(const Spec *spec, Size size);
+
 // Call spec_free after either, also when it failed.
 bool spec_parse(Spec *spec, const char *text, Error *error);
 bool spec_load(Spec *spec, const char *path, Error *error);

@@ -65,8 +65,7 @@ const Row *stand_ins_first_listed(StandIns *stand_ins, uint64_t epoch, Error *er
         if (compute(stand_ins, (Sample){.index = index, .epoch = epoch}))
             return chunk->rows;
         if (!index)
-            error_set(&stand_ins->first_reason,
-                      "no good image among the %zu that were tried; %s: %s", listing->count,
+            error_set(&stand_ins->first_reason, NO_GOOD_IMAGE "; %s: %s", listing->count,
                       listing_path(listing, 0),
                       chunk->fault ? chunk->error.text : chunk->rows->note.bytes);
     }

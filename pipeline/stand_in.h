@@ -5,6 +5,8 @@
 
 #include "pipeline/chunk.h"
 
+#define NO_GOOD_IMAGE "no good image among the %zu that were tried"
+
 typedef struct StandIns StandIns;
 
 StandIns *stand_ins_create(const Job *job);

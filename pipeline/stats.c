@@ -63,12 +63,9 @@ static void describe_levels(const Stats *stats, int channels, Text *text) {
         pixels = measure(stats->counts[channel], &values[0][channel], &values[1][channel]);
     text_printf(text, "  \"pixels\": %" PRIu64 ",\n", pixels);
     for (int i = 0; i < 2; i++) {
-        text_printf(text, "  \"%s\": [", i ? "std" : "mean");
-        for (int channel = 0; channel < MIN(channels, 3); channel++) {
-            text_add(text, channel ? ", " : "");
-            text_add_number(text, values[i][channel]);
-        }
-        text_add(text, "],\n");
+        text_printf(text, "  \"%s\": ", i ? "std" : "mean");
+        text_add_numbers(text, values[i], MIN(channels, 3), ", ");
+        text_add(text, ",\n");
     }
 }
 

@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LARGE_FILE (16 * MIB)
 
@@ -216,13 +217,34 @@ static Outcome run_on_cpu(Worker *worker) {
     return decoded ? GO_ON : IS_BAD;
 }
 
+// Ending the pass instead would read the file again, and hold the chunk up for two more launches.
+static bool grow_staging(Worker *worker, size_t more) {
+    Chunk *chunk = worker->chunk;
+    ClBatch *batch = &chunk->batch;
+    Pool *pool = worker->job->pools[POOL_STAGING];
+    bool is_last = worker->row + 1 == chunk->rows + chunk->count;
+    PoolRequest request = {allocator_for(chunk),
+                           more + (is_last ? batch->staged_bytes : batch->staging->size), 0,
+                           POOL_TRY};
+    Block *larger;
+    if (request.size > pool_limit(pool) / 8 ||
+        pool_acquire(pool, request, &larger, &(Error){0}) != POOL_OK)
+        return false;
+    memcpy(larger->bytes, batch->staging->bytes, batch->staged_bytes);
+    pool_release(&batch->staging);
+    batch->staging = larger;
+    return true;
+}
+
 // An image that does not fit an empty batch gets larger staging memory in the next pass.
-static bool fits_in_batch(Chunk *chunk, const ClImage *image) {
+static bool fits_in_batch(Worker *worker, const ClImage *image) {
+    Chunk *chunk = worker->chunk;
     const ClBatch *batch = &chunk->batch;
     chunk->staging_wanted = MAX(chunk->staging_wanted, image->staging_bytes);
-    return batch->staged_bytes + image->staging_bytes <= batch->staging->size &&
-           (!batch->image_count || cl_batch_device_bytes(batch) + image->device_bytes <=
-                                       cl_engine_batch_limit(chunk->engine));
+    return (!batch->image_count || cl_batch_device_bytes(batch) + image->device_bytes <=
+                                       cl_engine_batch_limit(chunk->engine)) &&
+           (batch->staged_bytes + image->staging_bytes <= batch->staging->size ||
+            grow_staging(worker, image->staging_bytes));
 }
 
 // The device needs the whole picture staged, where the CPU can take it strip by strip.
@@ -246,7 +268,7 @@ static Outcome stage_for_device(Worker *worker) {
         cl_image_measure(&image, &worker->image, worker->plan, !row->needs_host_decoder);
         if (!suits_device(worker, &image))
             return run_on_cpu(worker);
-        if (!fits_in_batch(chunk, &image))
+        if (!fits_in_batch(worker, &image))
             return END_PASS;
         if (!image.decode_on_device || cl_batch_add_encoded(&chunk->batch, &image, row->values))
             break;

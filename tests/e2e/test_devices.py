@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import THUMBNAIL, Output, command, gpuprep, wait_until, write_spec
+from harness import OPENCL, THUMBNAIL, Output, command, gpuprep, wait_until, write_spec
 from pictures import save
 
 # A fault of tests/faulty_opencl.c, and what OpenCL then could not do.
@@ -121,6 +121,13 @@ def test_a_named_device_that_is_absent_is_an_error(files):
     hidden = {"CUDA_VISIBLE_DEVICES": ""}
     assert "CUDA_VISIBLE_DEVICES" in gpuprep(*run, "--device", "gpu", env=hidden, code=1).stderr
     gpuprep(*run, "--device", "cpu", env={"GPUPREP_DEVICE": "opencl:60"})
+
+
+def test_a_large_file_joins_the_small_ones_that_are_staged(growing):
+    files = [*growing[:100], growing[-1], *growing[:100]] * 2
+    output = Output(THUMBNAIL, *files, "--threads", 1, device=OPENCL)
+    assert output.report["decoded_on_device"] == len(files)
+    assert np.array_equal(output.images, Output(THUMBNAIL, *files).images)
 
 
 def test_auto_uses_a_gpu_once_it_is_ready(files, faulty):
