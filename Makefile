@@ -33,7 +33,7 @@ MODULES := base codecs ops ops/builtin fallback cl io pipeline importers
 LIBRARY_SOURCES := $(wildcard $(MODULES:=/*.c))
 PROGRAM_SOURCES := $(wildcard cli/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
-KERNEL_SOURCES := base/geometry.h codecs/huffman.h \
+KERNEL_SOURCES := base/geometry.h base/tensor_type.h codecs/huffman.h \
     $(patsubst %,ops/arithmetic/%.h,numbers colour point neighbours store measure) cl/tasks.h \
     $(patsubst %,cl/kernels/%.cl,common huffman jpeg_index jpeg_blocks jpeg_colour steps measure store)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))

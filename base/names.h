@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 // The position of `word`, or -1.
 int names_find(const char *const *names, const char *word);
 

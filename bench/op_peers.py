@@ -1,8 +1,8 @@
 """Each op as a spec, and as the other libraries do it. Those that are not installed are left out.
 
-A peer takes a file's bytes as its pixels, with no decoding, and gives a dense picture of its own
-kind. It need not give Pillow's pixels, but a shrink must be antialiased: OpenCV does that only
-with its box filter.
+A peer has OpenCV decode a JPEG, or takes a PPM file's bytes as its pixels, and gives a dense
+picture of its own kind. It need not give Pillow's pixels, but a shrink must be antialiased: OpenCV
+does that only with its box filter.
 """
 
 import importlib.util
@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
+import cv2
 import numpy as np
 import PIL
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
@@ -89,6 +90,16 @@ def spec_of(case: str) -> dict[str, Any]:
     return {"ops": [{"op": case.split()[0], **CASES[case]}], "output": output}
 
 
+def read_pixels(path: str) -> Any:
+    if path.endswith(".jpg"):
+        return cv2.imread(path, cv2.IMREAD_COLOR_RGB)
+    pixels = np.empty((HEIGHT, WIDTH, 3), np.uint8)
+    with open(path, "rb", buffering=0) as file:
+        file.seek(-pixels.size, os.SEEK_END)
+        file.readinto(pixels.data)
+    return pixels
+
+
 @dataclass
 class Library:
     name: str
@@ -97,11 +108,7 @@ class Library:
     finish: Transform = lambda picture: picture
 
     def apply(self, case: str, path: str) -> object:
-        pixels = np.empty((HEIGHT, WIDTH, 3), np.uint8)
-        with open(path, "rb", buffering=0) as file:
-            file.seek(-pixels.size, os.SEEK_END)
-            file.readinto(pixels.data)
-        picture = self.wrap(pixels)
+        picture = self.wrap(read_pixels(path))
         return self.finish(picture if case == "nothing" else self.transforms[case](picture))
 
 
@@ -224,8 +231,6 @@ def torchvision() -> Library:
 
 
 def opencv() -> Library:
-    import cv2
-
     def call(function: Callable[..., Any], *arguments: object, **keys: object) -> Transform:
         return lambda picture: function(picture, *arguments, **keys)
 

@@ -1,6 +1,6 @@
 """Times each op alone, beside the fastest library that has it, in images a second.
 
-Both sides read uncompressed copies of the photos from files, on every core, and are timed without
+Both sides read copies of the photos at one size from files, on every core, and are timed without
 their start-up. The row `nothing` shows what reading and handing over a picture cost.
 """
 
@@ -27,11 +27,11 @@ def keep_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(option, 32 << 20)
 
 
-def copy_photos(photos: list[str], folder: Path) -> list[str]:
+def copy_photos(photos: list[str], folder: Path, extension: str) -> list[str]:
     folder.mkdir()
-    paths = [str(folder / f"{number}.ppm") for number in range(PHOTO_COUNT)]
+    paths = [str(folder / f"{number}.{extension}") for number in range(PHOTO_COUNT)]
     for photo, path in zip(harness.repeated(photos, PHOTO_COUNT), paths, strict=True):
-        Image.open(photo).convert("RGB").resize(op_peers.SIZE).save(path)
+        Image.open(photo).convert("RGB").resize(op_peers.SIZE).save(path, quality=95)
     return paths
 
 
@@ -81,10 +81,13 @@ class Runs:
 
 
 def main() -> None:
-    parser = harness.make_parser(__doc__, seconds=0.2)
+    parser = harness.make_parser(__doc__, seconds=0.5)
     parser.add_argument("--ops", nargs="+", default=[""], help="how the rows' names start")
     parser.add_argument(
         "--devices", nargs="+", help="by default the CPU, and a GPU if there is one"
+    )
+    parser.add_argument(
+        "--files", choices=["jpg", "ppm"], default="jpg", help="ppm leaves out decoding"
     )
     arguments = parser.parse_args()
     cases = [case for case in op_peers.CASES if case.startswith(tuple(arguments.ops))]
@@ -93,7 +96,9 @@ def main() -> None:
     keep_freed_memory()
 
     with tempfile.TemporaryDirectory() as scratch:
-        paths = copy_photos(harness.find_photos(arguments.photos), Path(scratch, "photos"))
+        paths = copy_photos(
+            harness.find_photos(arguments.photos), Path(scratch, "photos"), arguments.files
+        )
         # In other processes, since a library's threads would not survive the forks that follow.
         with multiprocessing.get_context("fork").Pool(harness.CORES) as pool:
             fastest = pool.map(functools.partial(find_fastest_peer, paths=paths), cases, 1)

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cv2
-import peers
 
+import peers
 from harness import (
     CORES,
     PROGRAM,
@@ -72,12 +72,12 @@ def main() -> None:
 
         def rate(function: Callable[..., None], *parameters: object) -> float:
             """The better of two, since a virtual machine is slow to get memory the first time."""
-            times = []
+            times: list[float] = []
             for _ in range(2):
                 out.mkdir()
                 times.append(time_call(function, *parameters))
                 shutil.rmtree(out)
-            return images / min(times)
+            return float(images / min(times))
 
         def run(kind: str, output: object, spec: str = "imagenet_eval") -> str:
             words = [PROGRAM, "run", sample_spec(spec), source, "--format", kind, "-o", output]

@@ -1,8 +1,8 @@
 // NumPy's .npy format.
 #pragma once
 
+#include "base/tensor_type.h"
 #include "base/text.h"
-#include "ops/tensor.h"
 
 // Room for any shape, so that a header can be written again once the rows are counted.
 enum { NPY_HEADER_BYTES = 128 };

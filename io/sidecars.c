@@ -60,7 +60,7 @@ static void describe_recipe(const Sink *sink, Text *text) {
                 sink->format->name, DTYPE_NAMES[options->dtype], LAYOUT_NAMES[options->layout],
                 options->spec_json);
     text_printf(text, "\"seed\":%" PRIu64 ",\n\"epoch\":%" PRIu64 ",\n\"view\":%" PRIu64 ",\n",
-                options->key.seed, options->key.epoch, options->key.view);
+                options->seed, options->first_epoch, options->view);
 }
 
 bool sidecars_write_manifest(Sink *sink, Error *error) {

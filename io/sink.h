@@ -1,11 +1,10 @@
 // Where rows go. They arrive in the run's order, on one thread.
 #pragma once
 
+#include "base/tensor_type.h"
 #include "io/destination.h"
 #include "io/listing.h"
 #include "io/sample.h"
-#include "ops/random.h"
-#include "ops/tensor.h"
 
 enum { FORMAT_VERSION = 1 };
 
@@ -18,7 +17,7 @@ typedef struct {
     Pool *scratch;       // for `write_apart`
     const Listing *listing;
     const char *spec_json;
-    SampleKey key;
+    uint64_t seed, first_epoch, view;
     Dtype dtype;
     Layout layout;
 } SinkOptions;

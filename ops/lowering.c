@@ -9,7 +9,7 @@ void lower_step(Lowering *lowering, Step step) {
     lowering->size = step.size;
 }
 
-void lower_remap(Lowering *lowering, Remap remap, Size size) {
+static void lower_remap(Lowering *lowering, Remap remap, Size size) {
     lower_step(lowering, (Step){.kind = STEP_REMAP, .size = size, .remap = remap});
 }
 

@@ -29,7 +29,6 @@ typedef struct {
 
 // Each of these adds a step, whose size becomes that of the picture.
 void lower_step(Lowering *lowering, Step step);
-void lower_remap(Lowering *lowering, Remap remap, Size size);
 void lower_turn(Lowering *lowering, int turn);
 void lower_point(Lowering *lowering, PointOp point, StepData data);
 void lower_levels(Lowering *lowering, const uint32_t levels[256]); // the same for every channel

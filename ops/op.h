@@ -1,6 +1,7 @@
 // What an op is: a table of parameters, and a function that gives it meaning.
 #pragma once
 
+#include "base/names.h"
 #include "ops/lowering.h"
 #include "ops/random.h"
 
@@ -39,8 +40,6 @@ typedef struct {
     bool above_min; // `min` itself is excluded
     bool required;
 } Param;
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 // With no numbers, choice or grid, the parameter is absent.
 typedef struct {

@@ -3,32 +3,11 @@
 
 #include "ops/arithmetic/store.h"
 
-typedef enum { LAYOUT_CHW, LAYOUT_HWC } Layout;
-
-// By enum value, and NULL-terminated.
-extern const char *const DTYPE_NAMES[], *const LAYOUT_NAMES[];
-
-// One sample.
-typedef struct {
-    Dtype dtype;
-    Layout layout;
-    int channels;
-    Size size;
-} TensorType;
-
 typedef struct {
     float mean[3], std[3];
 } Normalization;
 
-size_t dtype_bytes(Dtype dtype);
-bool dtype_is_float(Dtype dtype);
-
-size_t tensor_bytes(TensorType type);
 Strides tensor_strides(TensorType type);
-void tensor_dimensions(TensorType type, int32_t dimensions[3]); // in the order of the layout
-
-// The shape of that many samples, such as "256, 3, 224, 224". Free it.
-char *tensor_describe_rows(TensorType type, size_t rows);
 
 void value_table_fill(ValueTable *table, Dtype dtype, const Normalization *normalizations,
                       size_t count);

@@ -30,7 +30,9 @@ bool output_open(Output *output, Session *session, const SinkFormat *format,
                         .scratch = job->pools[POOL_SCRATCH],
                         .listing = job->listing,
                         .spec_json = job->spec->json,
-                        .key = job->key,
+                        .seed = job->key.seed,
+                        .first_epoch = job->key.epoch,
+                        .view = job->key.view,
                         .dtype = result.dtype,
                         .layout = result.layout};
     if (!(output->sink = sink_open(format, &sink, error)))

@@ -163,12 +163,10 @@ static void lower_store(Planner *planner) {
     Lowering *lowering = &planner->lowering;
     Step store = {
         .kind = STEP_STORE, .size = lowering->size, .remap = remap_identity(lowering->size)};
-    plan->tensor = (TensorType){spec->dtype, spec->layout, spec->channels, lowering->size};
+    plan->tensor = spec_result_type(spec, lowering->size);
     if (spec->result == RESULT_HISTOGRAM) {
-        plan->tensor = (TensorType){DTYPE_INT32, LAYOUT_CHW, 3, {256, 1}};
         store.measure.kind = MEASURE_COUNTS;
     } else if (spec->result == RESULT_PICTURE) {
-        plan->tensor = (TensorType){DTYPE_UINT8, LAYOUT_HWC, spec->channels, lowering->size};
         show_erasures(lowering, spec->dtype);
     } else if (lowering->standardizes) {
         store.measure = standardizing(lowering, spec->dtype);

@@ -2,10 +2,10 @@
 // may also share GPU memory of the same layout, which then gets the rows that the device computes.
 #pragma once
 
+#include "base/tensor_type.h"
 #include "cl/batch.h"
 #include "cl/context.h"
 #include "io/sample.h"
-#include "ops/tensor.h"
 
 typedef struct Ring Ring;
 

@@ -1,8 +1,8 @@
 // A contact sheet: a grid of square cells, each with a caption.
 #pragma once
 
+#include "base/tensor_type.h"
 #include "base/text.h"
-#include "ops/tensor.h"
 
 enum { SHEET_CELL = 224 };
 

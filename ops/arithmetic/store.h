@@ -3,10 +3,9 @@
 #define GPUPREP_STORE_H
 
 #ifndef __OPENCL_VERSION__
+#include "base/tensor_type.h"
 #include "ops/arithmetic/numbers.h"
 #endif
-
-typedef enum { DTYPE_FLOAT32, DTYPE_FLOAT16, DTYPE_BFLOAT16, DTYPE_UINT8, DTYPE_INT32 } Dtype;
 
 // For each channel and level, the bits of the stored element. Scaling, normalizing and rounding to
 // the dtype all happen when this is made.
