@@ -127,9 +127,10 @@ static int read_mcu_row(j_decompress_ptr jpeg, JSAMPIMAGE samples) {
 // libjpeg's own vector code writes past the cache, though the rows are needed at once.
 static void convert_rows(j_decompress_ptr jpeg, JSAMPIMAGE planes, JDIMENSION first,
                          JSAMPARRAY rows, int count) {
-    for (size_t i = 0, y = first; VECTOR_CODE && i < (size_t)count; i++, y++)
-        jpeg_vector_convert(planes[0][y], planes[1][y], planes[2][y], jpeg->output_width,
-                            (Pixel *)rows[i]);
+    if (VECTOR_CODE)
+        for (size_t i = 0, y = first; i < (size_t)count; i++, y++)
+            jpeg_vector_convert(planes[0][y], planes[1][y], planes[2][y], jpeg->output_width,
+                                (Pixel *)rows[i]);
 }
 
 // Meaningful once jpeg_start_decompress has read every scan of a file that has several.

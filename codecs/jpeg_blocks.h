@@ -128,6 +128,17 @@ ALWAYS_INLINE uint64_t deposit(uint64_t bits, uint64_t set, bool vector) {
     return spread;
 }
 
+// Passes `count` of `zeros` from the top, and returns the last of them, below which `left` remain.
+ALWAYS_INLINE uint64_t pass_zeros(uint64_t *zeros, size_t count, size_t left, bool vector) {
+    if (VECTOR_CODE && vector)
+        return jpeg_vector_deposit((uint64_t)1 << left, *zeros);
+    uint64_t top;
+    do
+        *zeros ^= top = (uint64_t)1 << (63 - __builtin_clzll(*zeros));
+    while (--count);
+    return top;
+}
+
 // Moves the coefficients at `positions` away from zero.
 ALWAYS_INLINE void enlarge(int16_t *coefficients, const BlockLayout *layout, uint64_t positions,
                            int16_t step, bool vector) {
@@ -174,7 +185,7 @@ ALWAYS_INLINE bool read_ac_next_bit(BitReader *reader, const Codes *codes, Band 
                 break;
             }
             zeros_left -= advance;
-            uint64_t target = deposit((uint64_t)1 << zeros_left, zeros, vector);
+            uint64_t target = pass_zeros(&zeros, advance, zeros_left, vector);
             size_t reached = (size_t)__builtin_clzll(target);
             size_t passed = reached - (position + advance);
             corrections = append_bits(corrections, reader, passed);
