@@ -7,7 +7,9 @@ spares their cores work that `gpuprep --device cpu` does itself. Only Pillow giv
 import functools
 import importlib
 import importlib.util
+import multiprocessing
 import random
+import sys
 import tarfile
 import time
 from collections.abc import Callable, Iterator
@@ -200,12 +202,18 @@ def dali_batches(job: str, paths: list[str], size: int) -> Iterator[Any]:
 
 
 def can_read(load: Load, path: str) -> bool:
-    """Tried in a worker, so that no library starts threads here."""
-    try:
-        next(iter(torch.utils.data.DataLoader(Files([path], load, 1), num_workers=1)))
-    except Exception:
-        return False
-    return True
+    """Tried in another process, so that no library starts threads here."""
+
+    def attempt() -> None:
+        try:
+            load(path)
+        except Exception:
+            sys.exit(1)
+
+    process = multiprocessing.get_context("fork").Process(target=attempt)
+    process.start()
+    process.join()
+    return not process.exitcode
 
 
 def time_loaders(job: str, paths: list[str], seconds: float) -> dict[str, float]:

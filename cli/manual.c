@@ -27,7 +27,7 @@ static const Entry INPUTS[] = {
 
 static const Entry ENVIRONMENT[] = {
     {"GPUPREP_DEVICE", "The default for --device."},
-    {"GPUPREP_CPU", "The value portable turns off the CPU's AVX2 loops."},
+    {"GPUPREP_CPU", "The value portable turns off gpuprep's own AVX2 code."},
     {"CUDA_VISIBLE_DEVICES", "The GPUs that may be used."},
     {"LOCAL_RANK, SLURM_LOCALID", "Which of several GPUs to take."},
     {"LOCAL_WORLD_SIZE", "How many processes share the cores."},

@@ -66,6 +66,10 @@ static inline int image_turn(const Image *image, bool upright) {
     return upright || image->always_turned ? image->orientation : 1;
 }
 
+static inline bool image_is_flattened(const Image *image, PixelRules rules) {
+    return image->has_alpha && !rules.drop_alpha && !rules.indices;
+}
+
 size_t image_strip_bytes(const Image *image);
 size_t image_scratch_bytes(const Image *image);
 bool image_decode(const Image *image, const DecodeRequest *request, Error *error);

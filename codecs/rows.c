@@ -12,9 +12,10 @@ void rows_start(RowWriter *writer, const Image *image, const DecodeRequest *requ
         .request = request,
         .format = *format,
         .width = image->size.width,
-        .flattens = image->has_alpha && !rules.drop_alpha && !rules.indices,
+        .flattens = image_is_flattened(image, rules),
         .has_wide_indices = has_wide_indices,
     };
+    writer->format.portable = image->portable;
     samples_prepare(&writer->format, rules.indices);
 }
 

@@ -3,6 +3,10 @@
 #include "base/util.h"
 #include "codecs/bytes.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 const SampleFormat RGBA_SAMPLES = {COLOURS_RGB, .bits = 8, .samples = 4, .alpha = ALPHA_STRAIGHT};
 
 SampleFormat samples_bgr(uint32_t pixel_bits) {
@@ -56,6 +60,21 @@ static void look_up(const SampleFormat *format, const uint8_t *row, size_t first
     }
 }
 
+#ifdef __x86_64__
+// Eight at a time, from 28 bytes. Returns how many pixels that served.
+__attribute__((target("avx2"))) static size_t spread_triples(const uint8_t *in, size_t count,
+                                                             Pixel *out) {
+    __m256i places = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 2, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12));
+    size_t x = 0;
+    for (; x + 10 <= count; x += 8, in += 24) {
+        __m256i bytes = _mm256_loadu2_m128i((const __m128i *)(in + 12), (const __m128i *)in);
+        _mm256_storeu_si256((__m256i *)(out + x), _mm256_shuffle_epi8(bytes, places));
+    }
+    return x;
+}
+#endif
+
 // Interleaved bytes are read a word at a time. Returns how many pixels that served.
 static size_t gather_words(const SampleFormat *format, Channel bytes, size_t count,
                            Pixel *restrict out) {
@@ -65,8 +84,13 @@ static size_t gather_words(const SampleFormat *format, Channel bytes, size_t cou
     if (bytes.step == sizeof(Pixel)) {
         memcpy(out, bytes.first, count * sizeof(Pixel));
     } else {
+        size_t done = 0;
+#ifdef __x86_64__
+        if (bytes.step == 3 && !format->portable && __builtin_cpu_supports("avx2"))
+            done = spread_triples(bytes.first, count, out);
+#endif
         UNROLLED
-        for (size_t x = 0; x < count; x++)
+        for (size_t x = done; x < count; x++)
             memcpy(&out[x], bytes.first + x * bytes.step, sizeof(Pixel));
     }
     return count;

@@ -28,6 +28,7 @@ typedef struct {
     bool zero_is_white;
     uint32_t masks[4];           // red, green, blue, and alpha or 0
     Pixel palette[PALETTE_SIZE]; // with alpha
+    bool portable;               // as in Image
 } SampleFormat;
 
 extern const SampleFormat RGBA_SAMPLES;

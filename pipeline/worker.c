@@ -151,7 +151,7 @@ static bool plan_image(Worker *worker) {
     row->format = image->codec->name;
     row->source_size = image->size;
     remap_turning(turn, &row->source_size);
-    row->flattened = image->has_alpha && !rules.drop_alpha && !rules.indices;
+    row->flattened = image_is_flattened(image, rules);
     row->narrowed = image->has_16_bits && !rules.indices;
 
     SampleKey key = job->key;
@@ -296,6 +296,7 @@ static Outcome process_row(Worker *worker) {
         return outcome;
     if (worker->image.codec_bytes > pool_limit(worker->job->pools[POOL_SCRATCH]) / 2)
         worker->image.codec_bytes = 0;
+    worker->image.portable = worker->job->loops == &PORTABLE_LOOPS;
     if (!plan_image(worker))
         return IS_BAD;
     lap(worker, STAGE_PLAN);
