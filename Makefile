@@ -150,7 +150,7 @@ lint:
 	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES) $(wildcard */*.h ops/*/*.h tests/*/*.h bench/*.c cl/kernels/*)
 	printf '%s\n' $(C_FILES) | xargs -P $$(nproc) -I{} clang-tidy --quiet {} -- $(PROJECT_FLAGS) -mavx2
 	clang-tidy --quiet --config-file=cl/.clang-tidy-kernels $(BUILD)/kernels.cl -- -cl-std=CL1.2 -D__OPENCL_VERSION__=120 -pedantic-errors
-	clang-tidy --quiet bench/nvjpeg_rate.c -- -Wall -Wextra -isystem $(VENV)/lib/python*/site-packages/nvidia/cu[0-9]*/include
+	clang-tidy --quiet bench/*.c -- -Wall -Wextra -isystem $(VENV)/lib/python*/site-packages/nvidia/cu[0-9]*/include
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy python tools bench samples
@@ -164,9 +164,10 @@ dist:
 	tools/make-dist $(BUILD) dist
 
 bench:
-	@tools/install build python torch
+	@tools/install build python torch bench
 	+@$(REMAKE) all
-	$(PYTHON) bench/compare.py $(or $(PHOTOS),$(error usage: make bench PHOTOS=folder))
+	for name in compare ops inputs outputs job_sizes; do \
+	    $(PYTHON) bench/$$name.py "$(or $(PHOTOS),$(error usage: make bench PHOTOS=folder))" || exit; done
 
 docs: $(BUILD)/gpuprep
 	$< ops --markdown > docs/ops.md

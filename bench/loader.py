@@ -12,15 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from decoders import time_nvjpeg
-from workloads import make_files, spec_of
-
 from harness import ROOT, find_devices, find_photos, make_parser, repeated
+from workloads import make_files, spec_of
 
 sys.path.insert(0, str(ROOT / "python"))
 import gpuprep
 
 BATCH = 256
 IMAGENET = 1_300_000
+# The first rows are slower, while the GPU starts and the ring gets its pages.
+GPU_START_SECONDS, RING_ROWS, LONGEST_WARM_UP = 1.5, 4096, 3
 TRAIN = spec_of("train")
 HALF = spec_of("train", dtype="float16")
 
@@ -69,12 +70,14 @@ def measure_loader(
         options = {"batch_size": 16, **options}
     with open_loader(spec, photos, **options) as loader:
         batches = endless(loader)
-        next(batches)
-        for span in (0.5 if options.get("process_on") == "cpu" else 1.5, seconds):
-            count, times, cpu = 0, [time.perf_counter()], child_cpu_seconds()
-            while times[-1] < times[0] + span:
-                count += len(next(batches).images)
-                times.append(time.perf_counter())
+        began, count = time.perf_counter(), 0
+        shortest = 0 if options.get("process_on") == "cpu" else GPU_START_SECONDS
+        while time.perf_counter() - began < (LONGEST_WARM_UP if count < RING_ROWS else shortest):
+            count += len(next(batches).images)
+        count, times, cpu = 0, [time.perf_counter()], child_cpu_seconds()
+        while times[-1] < times[0] + seconds:
+            count += len(next(batches).images)
+            times.append(time.perf_counter())
         elapsed = times[-1] - times[0]
         cores = (child_cpu_seconds() - cpu) / elapsed
     return Measure(count / elapsed, cores, [b - a for a, b in itertools.pairwise(times)])

@@ -46,7 +46,7 @@ static bool write_after_pending(Writer *writer, const void *bytes, size_t count,
             poll(&(struct pollfd){.fd = writer->descriptor, .events = POLLOUT}, 1, -1);
         else if (written < 0 && errno != EINTR)
             return writer_fail(writer, error);
-        for (struct iovec *part = parts; written > 0; part++) {
+        for (struct iovec *part = parts; written > 0 && part < parts + COUNT_OF(parts); part++) {
             size_t done = MIN((size_t)written, part->iov_len);
             if (done)
                 *part = (struct iovec){(char *)part->iov_base + done, part->iov_len - done};

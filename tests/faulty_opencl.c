@@ -45,8 +45,9 @@ static const char *fault_of(const char *variable) {
 
 static bool fails(const char *variable, atomic_long *calls) {
     const char *fault = fault_of(variable);
-    if (is(fault, "hang") && getenv("FAULTY_STARTED_FILE"))
-        create_file(getenv("FAULTY_STARTED_FILE"));
+    char *started = is(fault, "hang") ? getenv("FAULTY_STARTED_FILE") : NULL;
+    if (started)
+        create_file(started);
     while (is(fault, "hang"))
         pause();
     return fault && ++*calls >= strtol(fault, NULL, 10);
