@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import cv2
-import peers
-from workloads import copy_photos, write_spec
 
+import peers
 from harness import (
     CORES,
     DISCARD,
@@ -27,8 +26,9 @@ from harness import (
     time_call,
     time_program,
 )
+from workloads import copy_photos, write_spec
 
-IMAGES_IN_SHARD = 500
+IMAGES_IN_SHARD, COLD_IMAGES_FOR_A_CORE = 250, 1000
 
 
 def pack_shard(files: list[str], stem: Path) -> None:
@@ -99,7 +99,7 @@ def main() -> None:
     photos = find_photos(arguments.photos)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        files = copy_photos(photos, 2 * IMAGES_IN_SHARD * CORES, scratch / "folder")
+        files = copy_photos(photos, COLD_IMAGES_FOR_A_CORE * CORES, scratch / "folder")
         if "cold" in arguments.parts:
             time_cold(files, scratch)
         if "archives" in arguments.parts:

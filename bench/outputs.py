@@ -1,5 +1,6 @@
 """Times each output format beside the machine writing the same bytes, and pipes beside `cat`."""
 
+import json
 import math
 import multiprocessing
 import os
@@ -8,6 +9,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -59,44 +61,70 @@ def convert_with_opencv(path: str) -> None:
     cv2.imencode(".png", peers.with_opencv("eval", path).permute(1, 2, 0).numpy())
 
 
+@dataclass
+class Bench:
+    source: Path
+    out: Path
+    images: int
+    device: str
+
+    def rate(self, function: Callable[..., None], *arguments: object) -> float:
+        """The better of two, since a virtual machine is slow to get memory the first time."""
+        times = []
+        for _ in range(2):
+            self.out.mkdir()
+            times.append(time_call(function, *arguments))
+            shutil.rmtree(self.out)
+        return float(self.images / min(times))
+
+    def run(
+        self, kind: str, *more: object, spec: str = "imagenet_eval", pipe: bool = False
+    ) -> float:
+        words = [PROGRAM, "run", sample_spec(spec), self.source, "--format", kind, *more]
+        words += ["--device", self.device, "-o", "-" if pipe else self.out / "x"]
+        return self.rate(shell, shlex.join(map(str, words)) + " | cat >/dev/null" * pipe)
+
+    def time_single_files(self) -> None:
+        machine = {"write": self.rate(write_file, self.out / "x", self.images * ROW_BYTES)}
+        for kind in ("npy", "safetensors", "tar", "stream", "raw"):
+            print_rates(f"{kind} to a file", {"run": self.run(kind)}, machine)
+
+    def time_tree(self) -> None:
+        machine = {"write on every core": self.rate(write_files, self.out, self.images)}
+        report = self.out.with_name("report.json")
+        ours = {"run": self.run("files", "--report", report)}
+        ours["once started"] = self.images / json.loads(report.read_text())["processing_seconds"]
+        print_rates("files", ours, machine)
+
+    def time_pipes(self) -> None:
+        write_file(cached := self.out.with_name("cached"), self.images * ROW_BYTES)
+        machine = {"cat": self.rate(shell, f"cat {shlex.quote(str(cached))} | cat >/dev/null")}
+        for kind in ("stream", "tar", "raw"):
+            print_rates(f"{kind} to a pipe", {"run": self.run(kind, pipe=True)}, machine)
+
+
 def main() -> None:
+    parts = ["file", "tree", "png", "pipe"]
     parser = make_parser(__doc__, seconds=3)
-    parser.add_argument("--gigabytes", type=float, default=6, help="in each output")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--gigabytes", type=float, default=3, help="of float32, in each output")
     parser.add_argument("--device", default="auto")
     arguments = parser.parse_args()
     photos, images = find_photos(arguments.photos), math.ceil(arguments.gigabytes * 1e9 / ROW_BYTES)
     find_devices()
     with tempfile.TemporaryDirectory() as scratch:
-        source, out = Path(scratch, "photos"), Path(scratch, "out")
-        link_photos(photos, images, source)
-
-        def rate(function: Callable[..., None], *parameters: object) -> float:
-            """The better of two, since a virtual machine is slow to get memory the first time."""
-            times: list[float] = []
-            for _ in range(2):
-                out.mkdir()
-                times.append(time_call(function, *parameters))
-                shutil.rmtree(out)
-            return float(images / min(times))
-
-        def run(kind: str, output: object, spec: str = "imagenet_eval") -> str:
-            words = [PROGRAM, "run", sample_spec(spec), source, "--format", kind, "-o", output]
-            return shlex.join(map(str, [*words, "--device", arguments.device]))
-
-        one_file = {"write": rate(write_file, out / "x", images * ROW_BYTES)}
-        for kind in ("npy", "safetensors", "tar", "stream", "raw"):
-            print_rates(f"{kind} to a file", {"run": rate(shell, run(kind, out / "x"))}, one_file)
-        many_files = {"write": rate(write_files, out, images)}
-        print_rates("files", {"run": rate(shell, run("files", out / "x"))}, many_files)
-        ours = {"run": rate(shell, run("png", out / "x", "imagenet_eval_uint8"))}
-        peer = rate_on_every_core(convert_with_opencv, photos, arguments.seconds)
-        print_rates("png", ours, {"OpenCV": peer})
-
-        write_file(cached := Path(scratch, "cached"), images * ROW_BYTES)
-        pipe = {"cat": rate(shell, f"cat {shlex.quote(str(cached))} | cat >/dev/null")}
-        for kind in ("stream", "tar", "raw"):
-            ours = {"run": rate(shell, f"{run(kind, '-')} | cat >/dev/null")}
-            print_rates(f"{kind} to a pipe", ours, pipe)
+        bench = Bench(Path(scratch, "photos"), Path(scratch, "out"), images, arguments.device)
+        link_photos(photos, images, bench.source)
+        if "file" in arguments.parts:
+            bench.time_single_files()
+        if "tree" in arguments.parts:
+            bench.time_tree()
+        if "png" in arguments.parts:
+            ours = {"run": bench.run("png", spec="imagenet_eval_uint8")}
+            peer = rate_on_every_core(convert_with_opencv, photos, arguments.seconds)
+            print_rates("png", ours, {"OpenCV": peer})
+        if "pipe" in arguments.parts:
+            bench.time_pipes()
 
 
 if __name__ == "__main__":
