@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "io/gzip.h"
 #include "io/member.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ bool zip_walk(const char *path, EntryHandler handle, void *context, Error *error
 // A place in a compressed tar. Zero-initialise to start.
 typedef struct {
     struct archive *tar;
+    Gzip *gzip; // if that is its compression
     const char *path;
     uint64_t next_entry;
 } TarReader;

@@ -23,7 +23,6 @@ bool output_open(Output *output, Session *session, const SinkFormat *format,
                         .overwrite = options->overwrite,
                         .resume = options->resume,
                         .skip_existing = options->skip_existing,
-
                         .most_rows = order->end - order->first,
                         .epochs = order->options.epochs,
                         .buffer_limit = session->consumer_bytes,

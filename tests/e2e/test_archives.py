@@ -1,7 +1,9 @@
 """Tars and zips as inputs."""
 
+import gzip
 import io
 import os
+import random
 import struct
 import subprocess
 import tarfile
@@ -155,10 +157,54 @@ def test_a_cut_archive_is_an_error_that_names_it(name):
         assert not Path("out").exists()
 
 
-def test_tars_joined_with_cat_lose_nothing():
-    parts = [Path(pack("x.tar", {f"{number}.jpg": photo()})).read_bytes() for number in range(2)]
-    Path("x.tar").write_bytes(b"".join(parts))
-    assert Output(THUMBNAIL, "x.tar").paths == ["x.tar:0.jpg", "x.tar:1.jpg"]
+@pytest.mark.parametrize("name", COMPRESSED)
+def test_damage_to_a_compressed_tar_never_changes_a_picture(name):
+    whole = Path(pack(name, {f"{number}.jpg": photo(number) for number in range(3)})).read_bytes()
+    for place in range(100, len(whole) - 100, len(whole) // 16):
+        Path(name).write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
+        said = gpuprep("run", write_spec(THUMBNAIL), name, "--device", "cpu", code=1).stderr
+        assert f"error: {name}: " in said
+
+
+def in_named_members(data):
+    """The names are long, so that reading often stops within a header."""
+    packed, rng, rest = io.BytesIO(), random.Random(0), io.BytesIO(data)
+    while piece := rest.read(rng.randrange(1, 600)):
+        with gzip.GzipFile("n" * rng.randrange(20_000), "wb", fileobj=packed) as member:
+            member.write(piece)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    "compress",
+    [
+        in_named_members,
+        lambda data: gzip.compress(data, 0),
+        lambda data: gzip.compress(data) + bytes(300_000),
+        lambda data: gzip.compress(b"") + gzip.compress(data) + gzip.compress(b""),
+        lambda data: gzip.compress(gzip.compress(data)),
+    ],
+    ids=["members", "stored", "padded", "empty members", "twice"],
+)
+def test_every_form_of_gzip_gives_the_same_rows(compress):
+    files = {f"{number}.jpg": photo(number) for number in range(3)}
+    files["3.png"] = Path(save("large.png", 600, 600)).read_bytes()
+    Path("x.tar.gz").write_bytes(compress(Path(pack("x.tar", files)).read_bytes()))
+    assert np.array_equal(Output(THUMBNAIL, "x.tar.gz").images, Output(THUMBNAIL, "x.tar").images)
+
+
+@pytest.mark.parametrize("second", [lambda data: b"?" + data[1:], lambda data: data[:5]])
+def test_a_damaged_start_of_a_joined_gzip_is_not_taken_for_the_end(second):
+    whole = Path(pack("x.tar.gz", {"0.jpg": photo()})).read_bytes()
+    Path("x.tar.gz").write_bytes(whole + second(whole))
+    assert "gzip data" in gpuprep("run", write_spec(THUMBNAIL), "x.tar.gz", code=1).stderr
+
+
+@pytest.mark.parametrize("name", ["x.tar", *COMPRESSED])
+def test_tars_joined_with_cat_lose_nothing(name):
+    parts = [Path(pack(name, {f"{number}.jpg": photo()})).read_bytes() for number in range(2)]
+    Path(name).write_bytes(b"".join(parts))
+    assert Output(THUMBNAIL, name).paths == [f"{name}:0.jpg", f"{name}:1.jpg"]
 
 
 @pytest.mark.parametrize("name", ["x.tar", "x.zip"])
