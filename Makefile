@@ -2,7 +2,7 @@
 # make install    the program, its manual page and completion, under PREFIX; also make uninstall
 # make demo       runs the main job on generated pictures
 # make test       unit tests, and end-to-end tests with Pillow
-# make test-all   those, and the tests that need PyTorch
+# make test-all   those, and the tests that need PyTorch or an older Pillow
 # make lint, make sanitize, make fuzz, make dist, make bench PHOTOS=folder, make docs, make clean
 # Those that run tests, demos or benchmarks first install what they lack, through tools/install.
 
@@ -129,7 +129,14 @@ run-tests: all $(BUILD)/unit-tests $(SHIMS)
 	$(BUILD)/unit-tests
 	$(PYTEST) tests/e2e tests/install $(PYTEST_FLAGS)
 
-test-all: test
+# With the newest, which `make test` uses, there is one for each kind of pixels that a spec can name.
+OLDER_PILLOWS := $(patsubst %,build/pillow-%,12.3.0 13.0.0)
+$(OLDER_PILLOWS): build/pillow-%: | test
+	$(PYTHON) -m pip install --quiet --target $@ pillow==$*
+
+test-all: test $(OLDER_PILLOWS)
+	for pillow in $(OLDER_PILLOWS); do PYTHONPATH=$$pillow \
+	    $(PYTEST) tests/e2e/test_ops.py tests/e2e/test_pixels.py -k 'not opencl' || exit; done
 	@tools/install torch
 	$(PYTEST) tests/torch
 

@@ -13,14 +13,14 @@ ALWAYS_INLINE __m256i luma_of(__m256i pixels) {
     return _mm256_srli_epi32(_mm256_add_epi32(sum, _mm256_set1_epi32(0x8000)), 16);
 }
 
-ALWAYS_INLINE __m256i blend_pixels(const __m256 from[3], __m256i to, float factor) {
+ALWAYS_INLINE __m256i blend_pixels(const __m256 from[3], __m256i to, Blend blend) {
     __m256 levels[3];
     UNROLLED for (int c = 0; c < 3; c++) levels[c] =
-        from[c] + factor * (channel_as_floats(to, c) - from[c]);
+        from[c] + blend.factor * (channel_as_floats(to, c) - from[c]) + blend.rounding;
     return pack_floats(levels);
 }
 
-static void saturate(float factor, const Picture *in, const Picture *out) {
+static void saturate(Blend blend, const Picture *in, const Picture *out) {
     ptrdiff_t width = out->region.width;
     FOR_EACH_ROW(y, out) {
         const Pixel *from = picture_at(in, out->region.x, y);
@@ -28,7 +28,7 @@ static void saturate(float factor, const Picture *in, const Picture *out) {
         for (ptrdiff_t x = 0; x < width; x += VECTOR_PIXELS) {
             __m256i pixels = load_vector(from + x);
             __m256 luma = _mm256_cvtepi32_ps(luma_of(pixels));
-            store_vector(to + x, blend_pixels((__m256[]){luma, luma, luma}, pixels, factor));
+            store_vector(to + x, blend_pixels((__m256[]){luma, luma, luma}, pixels, blend));
         }
     }
 }
@@ -69,7 +69,7 @@ static void sharpen(ConvolveOp op, const Picture *in, const Picture *out) {
             __m256 smoothed[3] = {_mm256_cvtepi32_ps(_mm256_and_si256(red_blue, low)),
                                   _mm256_cvtepi32_ps(_mm256_and_si256(green, low)),
                                   _mm256_cvtepi32_ps(_mm256_srli_epi32(red_blue, 16))};
-            store_vector(to + y * out_pitch, blend_pixels(smoothed, centre, op.factor));
+            store_vector(to + y * out_pitch, blend_pixels(smoothed, centre, op.blend));
             above = level;
             level = below;
         }

@@ -62,7 +62,7 @@ static void avx2_point(const Step *step, const void *data, const Picture *in, co
     if (step->point.kind == POINT_TABLE && padded_width(out) >= BLOCK_PIXELS)
         look_up_levels(data, in, out);
     else if (step->point.kind == POINT_SATURATE)
-        saturate(step->point.amount, in, out);
+        saturate(step->point.blend, in, out);
     else
         plain_point(step, data, in, out);
 }

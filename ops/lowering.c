@@ -47,7 +47,7 @@ void lower_measured_levels(Lowering *lowering, MeasureOp measure) {
 }
 
 // The picture is rounded to 8 bits between the passes, so their order shows in the result.
-static bool is_vertical_first(Size from, Size to, int pillow_version) {
+static bool is_vertical_first(Size from, Size to, double pillow_version) {
     int64_t rows_lost = from.height - to.height, columns_lost = from.width - to.width;
     if (rows_lost <= 0)
         return false;
@@ -71,6 +71,10 @@ void lower_resize(Lowering *lowering, Size size, Filter filter) {
     bool vertical = is_vertical_first(lowering->size, size, lowering->pillow_version);
     lower_pass(lowering, filter, vertical, size);
     lower_pass(lowering, filter, !vertical, size);
+}
+
+Blend lowering_blend(const Lowering *lowering, double factor) {
+    return (Blend){(float)factor, lowering->pillow_version >= PILLOW_THAT_ROUNDS ? 0.5F : 0};
 }
 
 bool lowering_check_size(double width, double height, Error *error) {

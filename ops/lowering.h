@@ -6,12 +6,15 @@
 
 enum { MAX_OPS = 256 };
 
+// From this version on, blends take the nearest level and autocontrast is exact.
+#define PILLOW_THAT_ROUNDS 13.1
+
 typedef enum { SPACE_RGB, SPACE_HSV, SPACE_BGR, SPACE_YCBCR, SPACE_LAB } ColourSpace;
 
 typedef struct {
     Plan *plan;
     bool is_mask;
-    int pillow_version;
+    double pillow_version;
     int op; // the place in the spec of the op in hand
 
     // The picture so far:
@@ -39,6 +42,8 @@ void lower_window(Lowering *lowering, Rect window, uint32_t border, Pixel fill);
 
 // Pillow's resize.
 void lower_resize(Lowering *lowering, Size size, Filter filter);
+
+Blend lowering_blend(const Lowering *lowering, double factor);
 
 // Fails for a size that later arithmetic could not hold.
 bool lowering_check_size(double width, double height, Error *error);

@@ -11,8 +11,8 @@ enum { DTYPE, LAYOUT };
 enum { INPUT, OUTPUT, TOP_LEVEL };
 
 static const Param TOP_LEVEL_PARAMS[] = {
-    [PILLOW] = {"pillow", "The major version of Pillow whose pixels to give.", "12",
-                .kind = PARAM_CONSTANT, .whole = true, .min = 12, .max = 13},
+    [PILLOW] = {"pillow", "The version of Pillow whose pixels to give.", "12",
+                .kind = PARAM_CONSTANT, .min = 12, .max = 13.1},
     {0},
 };
 
@@ -57,7 +57,7 @@ static bool read_settings(Spec *spec, const cJSON *root, Error *error) {
         !read_section(root, SPEC_SECTIONS[INPUT], input, error) ||
         !read_section(root, SPEC_SECTIONS[OUTPUT], output, error))
         return false;
-    spec->pillow_version = value_integer(top[PILLOW]);
+    spec->pillow_version = value_number(top[PILLOW]);
     spec->mode = (InputMode)input[MODE].choice;
     spec->upright = input[ORIENTATION].choice == 0;
     spec->rules.indices = spec->mode == MODE_INDEX;

@@ -35,7 +35,7 @@ typedef struct {
     InputMode mode;
     bool upright; // obey the file's orientation
     PixelRules rules;
-    int pillow_version;
+    double pillow_version;
     OpList ops;
     int channels;
     bool rescales; // it has normalize or standardize

@@ -6,7 +6,7 @@ from PIL import Image, ImageEnhance, ImageOps
 
 from harness import Output
 
-PILLOW = 13 if int(PIL.__version__.split(".")[0]) >= 13 else 12
+PILLOW = max(float(".".join(PIL.__version__.split(".")[:2])), 12)
 
 
 def load(path, mode="rgb", orientation="exif", alpha=(255, 255, 255)):

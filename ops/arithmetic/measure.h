@@ -22,7 +22,8 @@ enum {
 
 typedef struct {
     uint32_t kind;
-    float factor; // of contrast
+    Blend blend;               // of contrast
+    uint32_t imitates_doubles; // of autocontrast
     // Standardizing makes (level - mean) / deviation * scale + offset, as elements of `dtype`.
     uint32_t dtype;
     float inverse_count, least_variance[3], scale[3], offset[3];
@@ -77,12 +78,13 @@ static inline uint64_t round_as_double(uint64_t value) {
     return (value + bias) >> shift << shift;
 }
 
-// Pillow's int(level * scale - lowest * scale) in doubles, where scale = 255 / (highest - lowest).
-// Their rounding shows only where the exact result is a whole number, so only there is it imitated.
-static inline uint32_t stretched_level(int32_t level, int32_t lowest, int32_t highest) {
+// int(level * scale - lowest * scale), where scale = 255 / (highest - lowest). The rounding of
+// doubles shows only where the exact result is a whole number, so only there is it imitated.
+static inline uint32_t stretched_level(int32_t level, int32_t lowest, int32_t highest,
+                                       bool imitates_doubles) {
     int32_t span = highest - lowest, above = clamp_int(level, lowest, highest) - lowest;
     int32_t whole = floor_quotient(255 * above, span);
-    if (whole * span != 255 * above || !above || level > highest)
+    if (!imitates_doubles || whole * span != 255 * above || !above || level > highest)
         return (uint32_t)whole;
     uint32_t point = 52;
     while (span << (53 - point) <= 255)
@@ -124,10 +126,11 @@ static inline void tabulate_from_moments(const MeasureOp *op, int channel, Momen
     }
     int32_t mean = rounded_mean(moments);
     for (int32_t level = 0; level < 256; level++)
-        table[level] = op->kind == MEASURE_CONTRAST ? level_blend(mean, level, op->factor)
-                       : moments.highest > moments.lowest
-                           ? stretched_level(level, moments.lowest, moments.highest)
-                           : (uint32_t)level;
+        table[level] =
+            op->kind == MEASURE_CONTRAST ? level_blend(mean, level, op->blend)
+            : moments.highest > moments.lowest
+                ? stretched_level(level, moments.lowest, moments.highest, op->imitates_doubles)
+                : (uint32_t)level;
 }
 
 // Fills one channel of a LevelTable; when standardizing, of a ValueTable; for MEASURE_COUNTS, of a

@@ -184,8 +184,8 @@ ALWAYS_INLINE Pixel warp_pixel(uint32_t kind, WarpOp op, WarpRow row,
 // weights, row by row.
 typedef struct {
     Size extent;       // of the kernel
-    uint32_t sharpens; // instead of weights: Pillow's smoothing, then a blend by `factor`
-    float factor;
+    uint32_t sharpens; // instead of weights: Pillow's smoothing, then `blend`
+    Blend blend;
     Size size; // of the output
 } ConvolveOp;
 
@@ -198,7 +198,7 @@ ALWAYS_INLINE Pixel sharpen_pixel(ConvolveOp op, Source in, int32_t x, int32_t y
     Pixel smooth = pixel_of((uint32_t)(sum.red + 13) / 26, (uint32_t)(sum.green + 13) / 26,
                             (uint32_t)(sum.blue + 13) / 26);
     int32_t inner = (x > 0) & (y > 0) & (x < op.size.width - 1) & (y < op.size.height - 1);
-    return pixel_blend(inner ? smooth : centre, centre, op.factor);
+    return pixel_blend(inner ? smooth : centre, centre, op.blend);
 }
 
 #endif

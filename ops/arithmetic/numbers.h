@@ -40,15 +40,20 @@ ALWAYS_INLINE uint32_t level_nearest(float value) {
     return level_below(value + 0.5F);
 }
 
+typedef struct {
+    float factor;
+    float rounding; // 0 rounds down, and one half to the nearest
+} Blend;
+
 // Pillow's Image.blend, which neither fixed point nor a fused multiply-add reproduces.
-ALWAYS_INLINE uint32_t level_blend(int32_t from, int32_t to, float factor) {
-    return level_below((float)from + factor * (float)(to - from));
+ALWAYS_INLINE uint32_t level_blend(int32_t from, int32_t to, Blend blend) {
+    return level_below((float)from + blend.factor * (float)(to - from) + blend.rounding);
 }
 
-ALWAYS_INLINE Pixel pixel_blend(Pixel from, Pixel to, float factor) {
-    return pixel_of(level_blend(pixel_channel(from, 0), pixel_channel(to, 0), factor),
-                    level_blend(pixel_channel(from, 1), pixel_channel(to, 1), factor),
-                    level_blend(pixel_channel(from, 2), pixel_channel(to, 2), factor));
+ALWAYS_INLINE Pixel pixel_blend(Pixel from, Pixel to, Blend blend) {
+    return pixel_of(level_blend(pixel_channel(from, 0), pixel_channel(to, 0), blend),
+                    level_blend(pixel_channel(from, 1), pixel_channel(to, 1), blend),
+                    level_blend(pixel_channel(from, 2), pixel_channel(to, 2), blend));
 }
 
 // Newton's method from a guess that is read off the exponent. Good to a few units in the last

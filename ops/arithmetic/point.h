@@ -33,7 +33,8 @@ typedef struct {
 
 typedef struct {
     uint32_t kind;
-    float amount; // the blend's factor, or the noise's deviation in levels
+    Blend blend;
+    float deviation; // of noise, in levels
     uint32_t hue_shift;
     uint32_t seed, row_length, channel_step; // of noise; the last is 0 for one channel
     float matrix[3][4];
@@ -51,7 +52,7 @@ ALWAYS_INLINE uint32_t noisy_level(const PointOp *op, ON_DEVICE const float *qua
     uint32_t counter = ((uint32_t)at.y * op->row_length + (uint32_t)at.x) * 3 +
                        (uint32_t)channel * op->channel_step;
     return level_nearest((float)pixel_channel(pixel, channel) +
-                         op->amount * gaussian(quantiles, op->seed, counter));
+                         op->deviation * gaussian(quantiles, op->seed, counter));
 }
 
 // `kind` is `op->kind`, as a constant.
@@ -66,7 +67,7 @@ ALWAYS_INLINE Pixel point_apply(uint32_t kind, const PointOp *op, ON_DEVICE cons
     case POINT_GRAY:
         return rgb_to_gray(pixel);
     case POINT_SATURATE:
-        return pixel_blend(rgb_to_gray(pixel), pixel, op->amount);
+        return pixel_blend(rgb_to_gray(pixel), pixel, op->blend);
     case POINT_SHIFT_HUE:
         return turned_hsv_to_rgb(rgb_to_hsv(pixel, words), op->hue_shift);
     case POINT_MATRIX:

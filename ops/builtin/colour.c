@@ -8,7 +8,8 @@ static bool lower_saturation(const Op *op, Lowering *lowering, Error *error) {
     (void)error;
     if (lowering->channels > 1)
         lower_point(lowering,
-                    (PointOp){.kind = POINT_SATURATE, .amount = (float)value_number(op->values[0])},
+                    (PointOp){.kind = POINT_SATURATE,
+                              .blend = lowering_blend(lowering, value_number(op->values[0]))},
                     (StepData){0});
     return true;
 }

@@ -17,8 +17,9 @@ static const Param SHARPNESS_PARAMS[] = {
 
 static bool lower_sharpness(const Op *op, Lowering *lowering, Error *error) {
     (void)error;
-    ConvolveOp sharpen = {
-        .extent = {3, 3}, .sharpens = true, .factor = (float)value_number(op->values[0])};
+    ConvolveOp sharpen = {.extent = {3, 3},
+                          .sharpens = true,
+                          .blend = lowering_blend(lowering, value_number(op->values[0]))};
     lower_convolution(lowering, sharpen, (StepData){0});
     return true;
 }

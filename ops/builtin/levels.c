@@ -20,13 +20,20 @@ static bool lower_rule(const Op *op, Lowering *lowering, LevelRule rule) {
     }                                                                                              \
     const OpType constant = {name, help, params, .lower = lower_##rule}
 
-static uint32_t brighten(uint32_t level, const Value *values) {
-    return level_blend(0, (int32_t)level, (float)value_number(values[0]));
+static bool lower_brightness(const Op *op, Lowering *lowering, Error *error) {
+    (void)error;
+    Blend blend = lowering_blend(lowering, value_number(op->values[0]));
+    uint32_t levels[256];
+    for (int32_t level = 0; level < 256; level++)
+        levels[level] = level_blend(0, level, blend);
+    lower_levels(lowering, levels);
+    return true;
 }
 
 static const Param BRIGHTNESS_PARAMS[] = {FACTOR_PARAM("0 gives black, and 1 changes nothing."),
                                           {0}};
-LEVEL_OP(BRIGHTNESS_OP, "brightness", "Scales every level.", BRIGHTNESS_PARAMS, brighten);
+const OpType BRIGHTNESS_OP = {"brightness", "Scales every level.", BRIGHTNESS_PARAMS,
+                              .lower = lower_brightness};
 
 static uint32_t apply_gamma(uint32_t level, const Value *values) {
     double value =
@@ -74,8 +81,10 @@ static bool lower_measured(const Op *op, Lowering *lowering, Error *error) {
     uint32_t kind = op->type == &CONTRAST_OP   ? MEASURE_CONTRAST
                     : op->type == &EQUALIZE_OP ? MEASURE_EQUALIZE
                                                : MEASURE_AUTOCONTRAST;
-    lower_measured_levels(lowering,
-                          (MeasureOp){.kind = kind, .factor = (float)value_number(op->values[0])});
+    MeasureOp measure = {.kind = kind,
+                         .blend = lowering_blend(lowering, value_number(op->values[0])),
+                         .imitates_doubles = lowering->pillow_version < PILLOW_THAT_ROUNDS};
+    lower_measured_levels(lowering, measure);
     return true;
 }
 

@@ -19,7 +19,7 @@ static bool expand(const Op *op, Expansion *expansion, Error *error) {
 static bool lower(const Op *op, Lowering *lowering, Error *error) {
     (void)error;
     PointOp noise = {.kind = POINT_NOISE,
-                     .amount = (float)(255 * value_number(op->values[SIGMA])),
+                     .deviation = (float)(255 * value_number(op->values[SIGMA])),
                      .seed = (uint32_t)value_number(op->values[SEED]),
                      .row_length = (uint32_t)lowering->size.width,
                      .channel_step = lowering->channels > 1};

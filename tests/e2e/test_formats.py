@@ -209,7 +209,9 @@ def test_the_first_frame_of_a_webp_lies_on_its_canvas(alpha):
         chunks = riff_chunk(b"VP8X", bytes([flags, 0, 0, 0]) + numbers(69, 59))
         chunks += riff_chunk(b"ANIM", b"\x80" * 6) + riff_chunk(b"ANMF", frame)
         files.append(write_file(f"{flags}.webp", riff_chunk(b"RIFF", b"WEBP" + chunks)))
-    check_decoding(files, alpha=alpha)
+    Image.open("2.webp").convert("RGB").save("opaque.png")  # Pillow 13.1 would give it alpha
+    twins = {file: file for file in files} | {"2.webp": "opaque.png"}
+    check_decoding(files, evaluate=evaluate_as(twins), alpha=alpha)
 
 
 def test_any_region_of_a_webp_equals_that_part_of_the_whole():

@@ -23,7 +23,8 @@ def reasons_for(*files):
 
 
 def test_bmp_kinds():
-    files = [save(f"{mode}.bmp", 37, 21, mode=mode) for mode in ("1", "L", "P", "RGB", "RGBA")]
+    files = [save(f"{mode}.bmp", 37, 21, mode=mode) for mode in ("1", "L", "P", "RGB")]
+    files.append(write_bmp("spare_byte.bmp", 9, 9, 32, random_bytes(36 * 9)))
     files.append(write_bmp("4.bmp", 15, 9, 4, random_bytes(8 * 9), table=random_bytes(40)))
     files.append(write_bmp("555.bmp", 99, 9, 16, random_bytes(200 * 9)))
     files.append(write_bmp("top_down.bmp", 5, -9, 24, random_bytes(16 * 9)))

@@ -43,6 +43,8 @@ def test_aspect_ratio_and_centring(awkward, device, sizing, rounding):
         (13, (40, 90), True),
         (None, (30, 3001), True),
         (13, (90, 40), False),
+        (12.3, (40, 90), False),
+        (13.1, (40, 90), True),
     ],
 )
 def test_the_order_of_passes_follows_the_pillow_version(pillow, size, vertical_first):
@@ -53,6 +55,21 @@ def test_the_order_of_passes_follows_the_pillow_version(pillow, size, vertical_f
     spec = {"ops": [{"op": "resize", "size": [20, 20]}], "output": {**UINT8, "layout": "hwc"}}
     output = Output({**spec, "pillow": pillow}, "a.png")
     assert np.array_equal(output.images[0], results[vertical_first])
+
+
+@pytest.mark.parametrize(
+    ("op", "before", "since"),
+    [
+        ({"op": "brightness", "factor": 0.5}, [0, 9], [1, 10]),
+        ({"op": "contrast", "factor": 0.5}, [5, 14], [6, 15]),
+        ({"op": "autocontrast"}, [0, 254], [0, 255]),
+    ],
+)
+def test_rounding_follows_the_pillow_version(device, op, before, since):
+    Image.fromarray(np.uint8([[1, 19]])).save("a.png")
+    for pillow, expected in [(None, before), (13, before), (13.1, since)]:
+        spec = {"ops": [op], "output": UINT8, "pillow": pillow}
+        assert Output(spec, "a.png", device=device).images[0, 0, 0].tolist() == expected
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "uint8", "int32"])

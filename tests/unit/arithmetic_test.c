@@ -6,14 +6,16 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-Test(arithmetic, autocontrast_has_the_rounding_of_doubles_for_every_range) {
+Test(arithmetic, autocontrast_is_exact_or_rounds_as_doubles_for_every_range) {
     size_t wrong = 0, short_of_whole = 0;
     for (int32_t lowest = 0; lowest < 255; lowest++)
         for (int32_t highest = lowest + 1; highest < 256; highest++)
             for (int32_t level = 0; level < 256; level++) {
                 double scale = 255.0 / (highest - lowest);
                 int32_t expected = clamp_int((int32_t)(level * scale + -lowest * scale), 0, 255);
-                wrong += stretched_level(level, lowest, highest) != (uint32_t)expected;
+                wrong += stretched_level(level, lowest, highest, true) != (uint32_t)expected;
+                int32_t exact = clamp_int((level - lowest) * 255 / (highest - lowest), 0, 255);
+                wrong += stretched_level(level, lowest, highest, false) != (uint32_t)exact;
                 short_of_whole += level == highest && expected == 254;
             }
     cr_assert(wrong == 0 && short_of_whole > 0, "%zu wrong", wrong);
