@@ -173,7 +173,7 @@ dist:
 bench:
 	@tools/install build python torch bench
 	+@$(REMAKE) all
-	for name in compare ops inputs outputs job_sizes; do \
+	for name in compare ops inputs outputs job_sizes memory; do \
 	    $(PYTHON) bench/$$name.py "$(or $(PHOTOS),$(error usage: make bench PHOTOS=folder))" || exit; done
 
 docs: $(BUILD)/gpuprep

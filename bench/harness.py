@@ -21,10 +21,11 @@ CORES = len(os.sched_getaffinity(0))
 DISCARD = ["--format", "raw", "-o", "/dev/null"]
 
 
-def make_parser(description: str | None, seconds: float) -> argparse.ArgumentParser:
+def make_parser(description: str | None, seconds: float | None = None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("photos", type=Path, help="a folder of JPEG photos")
-    parser.add_argument("--seconds", type=float, default=seconds, help="for each measurement")
+    if seconds:
+        parser.add_argument("--seconds", type=float, default=seconds, help="for each measurement")
     return parser
 
 
