@@ -2,7 +2,7 @@
 # make install    the program, its manual page and completion, under PREFIX; also make uninstall
 # make demo       runs the main job on generated pictures
 # make test       unit tests, and end-to-end tests with Pillow
-# make test-all   those, and the tests that need PyTorch or an older Pillow
+# make test-all   those, and the tests that need PyTorch or a newer Pillow
 # make lint, make sanitize, make fuzz, make dist, make bench PHOTOS=folder, make docs, make clean
 # Those that run tests, demos or benchmarks first install what they lack, through tools/install.
 
@@ -129,13 +129,14 @@ run-tests: all $(BUILD)/unit-tests $(SHIMS)
 	$(BUILD)/unit-tests
 	$(PYTEST) tests/e2e tests/install $(PYTEST_FLAGS)
 
-# With the newest, which `make test` uses, there is one for each kind of pixels that a spec can name.
-OLDER_PILLOWS := $(patsubst %,build/pillow-%,12.3.0 13.0.0)
-$(OLDER_PILLOWS): build/pillow-%: | test
-	$(PYTHON) -m pip install --quiet --target $@ pillow==$*
+# One for each kind of pixels that a spec can name, beside the default.
+NEWER_PILLOWS := $(patsubst %,build/pillow-%,13.0.0 13.1.0)
+$(NEWER_PILLOWS): build/pillow-%:
+	$(PYTHON) -m pip install --quiet --no-deps --target $@ pillow==$*
 
-test-all: test $(OLDER_PILLOWS)
-	for pillow in $(OLDER_PILLOWS); do PYTHONPATH=$$pillow \
+test-all: test
+	+@$(REMAKE) $(NEWER_PILLOWS)
+	for pillow in $(NEWER_PILLOWS); do PYTHONPATH=$$pillow \
 	    $(PYTEST) tests/e2e/test_ops.py tests/e2e/test_pixels.py -k 'not opencl' || exit; done
 	@tools/install torch
 	$(PYTEST) tests/torch
@@ -172,8 +173,8 @@ dist:
 
 bench:
 	@tools/install build python torch bench
-	+@$(REMAKE) all
-	for name in compare ops inputs outputs job_sizes memory; do \
+	+@$(REMAKE) all $(lastword $(NEWER_PILLOWS))
+	for name in compare ops inputs outputs job_sizes memory; do PYTHONPATH=$(lastword $(NEWER_PILLOWS)) \
 	    $(PYTHON) bench/$$name.py "$(or $(PHOTOS),$(error usage: make bench PHOTOS=folder))" || exit; done
 
 docs: $(BUILD)/gpuprep

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import peers
 from decoders import time_libjpeg, time_nvjpeg
+from harness import find_devices, find_photos, listed, make_parser, print_rates, rate_of_run
 from loader import measure_loader
 from workloads import WORKLOADS, make_files, spec_of, write_spec
-
-from harness import find_devices, find_photos, listed, make_parser, print_rates, rate_of_run
 
 
 def compare(name: str, paths: list[str], seconds: float, scratch: Path) -> None:

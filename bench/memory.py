@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -12,7 +13,11 @@ from workloads import make_files, open_photo
 
 COUNTS = (10_000, 100_000)
 LIMITS = {"cpu": "384M", "gpu": "1G"}
-HUGE_FILES = {"a.jpg": {}, "b.jpg": {"progressive": True}, "c.png": {"compress_level": 1}}
+HUGE_FILES: dict[str, dict[str, Any]] = {
+    "a.jpg": {},
+    "b.jpg": {"progressive": True},
+    "c.png": {"compress_level": 1},
+}
 SPEC = {"ops": [{"op": "resize", "size": [64, 64]}]}
 
 

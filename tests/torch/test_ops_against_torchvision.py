@@ -71,7 +71,7 @@ def all_colours(tmp_path_factory):
     ("op", "tolerance"), op_cases.POINT + op_cases.COLOUR, ids=op_cases.name_of
 )
 def test_point_ops_on_all_colours(all_colours, op, tolerance):
-    spec = {"ops": [op], "output": {**UINT8, "layout": "hwc"}}
+    spec = {"ops": [op], "output": {**UINT8, "layout": "hwc"}, "pillow": pillow_reference.PILLOW}
     (cpu,) = pillow_reference.check(spec, [all_colours], "cpu", True, tolerance).images
     assert np.array_equal(Output(spec, all_colours, device=OPENCL).images[0], cpu)
 
@@ -172,7 +172,7 @@ def test_color_jitter():
     ],
 )
 def test_auto_augment_gives_the_same_pictures_equally_often(op, transform):
-    spec = {"ops": [op], "output": {**UINT8, "layout": "hwc"}}
+    spec = {"ops": [op], "output": {**UINT8, "layout": "hwc"}, "pillow": pillow_reference.PILLOW}
     with open("list.txt", "w") as listing:
         listing.write(f"{save('a.png', 60, 45)}\n" * DRAWS)
     ours = collections.Counter(row.tobytes() for row in Output(spec, "--list", "list.txt").images)
