@@ -17,7 +17,7 @@ PYTEST := GPUPREP=$(abspath $(BUILD)/gpuprep) $(PYTHON) -m pytest
 # traps, compilers may vectorise loops that choose between floats.
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -ffp-contract=off -fno-trapping-math -Wall -Wextra
 ARCHIVE := -larchive
-LIBRARIES = -lcjson -ljpeg -lpng -lwebpdemux -lwebp $(ARCHIVE) -lz -ldeflate -lisal -lxxhash -lm -ldl -pthread
+LIBRARIES = -lcjson -ljpeg -lpng -lwebpdemux -lwebp $(ARCHIVE) -lz -ldeflate -lxxhash -lm -ldl -pthread
 # These are not linked, since they would slow every start: see base/library.h.
 ON_DEMAND := -ltiff -lzip
 
@@ -73,7 +73,7 @@ endif
 $(BUILD)/headers-found:
 	@mkdir -p $(@D)
 	@printf '#include <%s>\n' stdio.h cjson/cJSON.h jpeglib.h jpegint.h png.h zlib.h libdeflate.h xxhash.h \
-	    webp/demux.h tiffio.h archive.h zip.h isa-l/igzip_lib.h Random123/philox.h CL/cl_icd.h stb/stb_easy_font.h \
+	    webp/demux.h tiffio.h archive.h zip.h Random123/philox.h CL/cl_icd.h stb/stb_easy_font.h \
 	    | $(CC) -DCL_TARGET_OPENCL_VERSION=120 $(CPPFLAGS) -E -x c - \
 	    >/dev/null || { echo 'A library is missing. On Debian or Ubuntu: tools/install build'; exit 1; }
 	@touch $@

@@ -1,34 +1,23 @@
+// Not gzread, which would take the damaged start of a joined file for the end.
 #include "io/gzip.h"
 
 #include "base/util.h"
 
 #include <errno.h>
-#include <isa-l/igzip_lib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
-// ISA-L needs a member's header in one piece.
-#define LONGEST_HEADER (68 * KIB)
+enum { GZIP_WRAPPER = 16 };
 
 struct Gzip {
     FILE *file;
     const char *failure;
     bool is_in_member;
-    struct inflate_state state;
-    uint8_t in[2 * LONGEST_HEADER], out[256 * KIB];
+    z_stream stream;
+    uint8_t in[128 * KIB], out[256 * KIB];
 };
-
-static void top_up(Gzip *gzip, size_t wanted) {
-    struct inflate_state *state = &gzip->state;
-    size_t kept = state->avail_in;
-    if (kept >= wanted || feof(gzip->file))
-        return;
-    state->next_in = memmove(gzip->in, state->next_in, kept);
-    state->avail_in += (uint32_t)fread(gzip->in + kept, 1, sizeof gzip->in - kept, gzip->file);
-    if (ferror(gzip->file))
-        gzip->failure = strerror(errno);
-}
 
 Gzip *gzip_open(const char *path) {
     FILE *file = fopen(path, "rbe");
@@ -41,46 +30,50 @@ Gzip *gzip_open(const char *path) {
     }
     Gzip *gzip = allocate_zeroed(1, sizeof *gzip);
     gzip->file = file;
-    isal_inflate_init(&gzip->state);
-    gzip->state.next_in = memcpy(gzip->in, magic, sizeof magic);
-    gzip->state.avail_in = sizeof magic;
-    return gzip;
+    gzip->stream.next_in = memcpy(gzip->in, magic, sizeof magic);
+    gzip->stream.avail_in = sizeof magic;
+    return checked(inflateInit2(&gzip->stream, GZIP_WRAPPER + MAX_WBITS) == Z_OK ? gzip : NULL);
 }
 
 void gzip_close(Gzip *gzip) {
-    if (gzip)
-        fclose(gzip->file);
+    if (!gzip)
+        return;
+    inflateEnd(&gzip->stream);
+    fclose(gzip->file);
     free(gzip);
 }
 
-// Files may be joined, and padded with zeros. False at the end of the last.
-static bool start_member(Gzip *gzip) {
-    struct inflate_state *state = &gzip->state;
-    for (top_up(gzip, LONGEST_HEADER); state->avail_in && !*state->next_in;
-         top_up(gzip, LONGEST_HEADER)) {
-        state->next_in++;
-        state->avail_in--;
-    }
-    isal_inflate_reset(state);
-    state->crc_flag = ISAL_GZIP;
-    return gzip->is_in_member = state->avail_in;
+static bool has_input(Gzip *gzip) {
+    z_stream *stream = &gzip->stream;
+    if (stream->avail_in || feof(gzip->file))
+        return stream->avail_in;
+    stream->next_in = gzip->in;
+    stream->avail_in = (uInt)fread(gzip->in, 1, sizeof gzip->in, gzip->file);
+    if (ferror(gzip->file))
+        gzip->failure = strerror(errno);
+    return stream->avail_in;
 }
 
 ssize_t gzip_read(Gzip *gzip, const void **piece) {
-    struct inflate_state *state = &gzip->state;
-    *piece = state->next_out = gzip->out;
-    state->avail_out = sizeof gzip->out;
-    while (state->avail_out && !gzip->failure && (gzip->is_in_member || start_member(gzip))) {
-        top_up(gzip, 1);
-        int status = isal_inflate(state);
-        gzip->is_in_member = state->block_state != ISAL_BLOCK_FINISH;
-        if (status != ISAL_DECOMP_OK)
-            gzip->failure =
-                status == ISAL_INCORRECT_CHECKSUM ? "wrong gzip checksum" : "invalid gzip data";
-        else if (gzip->is_in_member && state->avail_out && feof(gzip->file))
-            gzip->failure = "the gzip data ends early";
+    z_stream *stream = &gzip->stream;
+    *piece = stream->next_out = gzip->out;
+    stream->avail_out = sizeof gzip->out;
+    while (stream->avail_out && !gzip->failure && has_input(gzip)) {
+        if (!gzip->is_in_member && !*stream->next_in) { // padding
+            stream->next_in++;
+            stream->avail_in--;
+            continue;
+        }
+        int status = inflate(stream, Z_NO_FLUSH);
+        gzip->is_in_member = status != Z_STREAM_END;
+        if (status == Z_STREAM_END)
+            inflateReset(stream);
+        else if (status != Z_OK)
+            gzip->failure = "its gzip data is invalid, or fails its checksum";
     }
-    return gzip->failure ? -1 : state->next_out - gzip->out;
+    if (stream->avail_out && !gzip->failure && gzip->is_in_member)
+        gzip->failure = "its gzip data ends early";
+    return gzip->failure ? -1 : stream->next_out - gzip->out;
 }
 
 const char *gzip_failure(const Gzip *gzip) {

@@ -1,4 +1,4 @@
-// Reads a gzip file through ISA-L. libarchive's own filter is slower, and ignores the checksum.
+// Reads a gzip file. libarchive's own filter ignores the checksum.
 #pragma once
 
 #include <sys/types.h>
