@@ -1,6 +1,5 @@
 """Times each output format beside the machine writing the same bytes, and pipes beside `cat`."""
 
-import json
 import math
 import multiprocessing
 import os
@@ -77,10 +76,8 @@ class Bench:
             shutil.rmtree(self.out)
         return float(self.images / min(times))
 
-    def run(
-        self, kind: str, *more: object, spec: str = "imagenet_eval", pipe: bool = False
-    ) -> float:
-        words = [PROGRAM, "run", sample_spec(spec), self.source, "--format", kind, *more]
+    def run(self, kind: str, spec: str = "imagenet_eval", pipe: bool = False) -> float:
+        words = [PROGRAM, "run", sample_spec(spec), self.source, "--format", kind]
         words += ["--device", self.device, "-o", "-" if pipe else self.out / "x"]
         return self.rate(shell, shlex.join(map(str, words)) + " | cat >/dev/null" * pipe)
 
@@ -91,10 +88,7 @@ class Bench:
 
     def time_tree(self) -> None:
         machine = {"write on every core": self.rate(write_files, self.out, self.images)}
-        report = self.out.with_name("report.json")
-        ours = {"run": self.run("files", "--report", report)}
-        ours["once started"] = self.images / json.loads(report.read_text())["processing_seconds"]
-        print_rates("files", ours, machine)
+        print_rates("files", {"run": self.run("files")}, machine)
 
     def time_pipes(self) -> None:
         write_file(cached := self.out.with_name("cached"), self.images * ROW_BYTES)

@@ -15,7 +15,7 @@ static const double FADING = 0.9;
 
 // What it costs to start and stop a GPU, and to stage a row for it. A thread's first row is slower
 // by up to the third, for want of warm caches.
-static const double DEVICE_START_SECONDS = 0.55, STAGING_SECONDS = 5e-6, COLD_SECONDS = 1e-3;
+static const double DEVICE_START_SECONDS = 0.7, STAGING_SECONDS = 5e-6, COLD_SECONDS = 1e-3;
 
 // A GPU that would relieve the cores for this long is worth it even if the output is the limit.
 static const double LONG_SECONDS = 5;
