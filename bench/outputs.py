@@ -16,6 +16,7 @@ import cv2
 import peers
 from harness import (
     CORES,
+    DISCARD,
     PROGRAM,
     find_devices,
     find_photos,
@@ -25,6 +26,7 @@ from harness import (
     repeated,
     sample_spec,
     time_call,
+    time_program,
 )
 
 ROW_BYTES = 3 * 224 * 224 * 4
@@ -88,7 +90,12 @@ class Bench:
 
     def time_tree(self) -> None:
         machine = {"write on every core": self.rate(write_files, self.out, self.images)}
-        print_rates("files", {"run": self.run("files")}, machine)
+        # Every core together fills the page cache so soon that a GPU's start-up weighs heavily.
+        one = ["run", sample_spec("imagenet_eval"), self.source / "0/0.jpg", *DISCARD]
+        start_up = min(time_program(*one, "--device", self.device) for _ in range(2))
+        rate = self.run("files")
+        ours = {"run": rate, "less start-up": self.images / (self.images / rate - start_up)}
+        print_rates("files", ours, machine)
 
     def time_pipes(self) -> None:
         write_file(cached := self.out.with_name("cached"), self.images * ROW_BYTES)
