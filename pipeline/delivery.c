@@ -30,16 +30,12 @@ static void count_row(RunSummary *summary, const Row *row) {
 }
 
 static bool take_good(Delivery *delivery, const Row *row, Error *error) {
-    RunSummary *summary = delivery->session->summary;
-    count_row(summary, row);
+    count_row(delivery->session->summary, row);
     stand_ins_note_good(delivery->stand_ins, row->sample);
     delivery->batch_has_row = true;
     if (delivery->session->job.ring)
         delivery->last = *row;
-    double began = seconds_now();
-    bool taken = delivery->handler.take_good(delivery->handler.context, row, error);
-    summary->host_seconds[STAGE_WRITE] += seconds_now() - began;
-    return taken;
+    return delivery->handler.take_good(delivery->handler.context, row, error);
 }
 
 static bool take_bad(Delivery *delivery, const Row *row, Error *error) {
@@ -84,8 +80,10 @@ static bool take_by_state(Delivery *delivery, const Row *row, Error *error) {
 static bool take_row(void *context, const Row *row, Error *error) {
     Delivery *delivery = context;
     const RowHandler *handler = &delivery->handler;
+    double began = seconds_now();
     bool taken = take_by_state(delivery, row, error) &&
                  (!handler->end_turn || handler->end_turn(handler->context, row->sample, error));
+    delivery->session->summary->host_seconds[STAGE_WRITE] += seconds_now() - began;
     delivery->done++;
     delivery->batch_has_row &= !row->sample.ends_batch;
     return taken;

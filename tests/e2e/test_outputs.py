@@ -7,6 +7,7 @@ import resource
 import signal
 import subprocess
 import tarfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -191,6 +192,17 @@ def test_a_closed_pipe_is_a_failure(spec, device):
         process.stdout.close()
         assert b"Broken pipe" in process.stderr.read()
     assert process.returncode == 1
+
+
+@pytest.mark.parametrize("kind", ["stream", "tar", "raw"])
+def test_the_report_counts_waiting_for_a_reader_as_writing(kind):
+    flags = [*[save("a.jpg", 900, 900)] * 8, "--format", kind, "-o", "-", "--report", "report"]
+    run = command("run", write_spec({"ops": []}), *flags, "--device", "cpu")
+    with subprocess.Popen(run, stdout=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        time.sleep(0.1)
+        process.stdout.read()
+    assert json.loads(Path("report").read_text())["host_seconds"]["write"] >= 0.1
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
