@@ -74,7 +74,8 @@ ALWAYS_INLINE Pixel point_apply(uint32_t kind, const PointOp *op, ON_DEVICE cons
         return pixel_of(matrix_level(op, pixel, 0), matrix_level(op, pixel, 1),
                         matrix_level(op, pixel, 2));
     case POINT_SWAP:
-        return (pixel & 0xFF00) | ((pixel << 16 | pixel >> 16) & 0xFF00FF);
+        return pixel_of((uint32_t)pixel_channel(pixel, 2), (uint32_t)pixel_channel(pixel, 1),
+                        (uint32_t)pixel_channel(pixel, 0));
     case POINT_TO_HSV:
         return rgb_to_hsv(pixel, words);
     case POINT_FROM_HSV:
