@@ -21,9 +21,7 @@ static pthread_mutex_t open_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static Destination *open_destinations;
 
 bool destination_is_in_place(const char *path) {
-    struct stat status;
-    return path_descriptor(path) >= 0 || strcmp(path, "-") == 0 ||
-           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+    return path_descriptor(path) >= 0 || strcmp(path, "-") == 0 || path_is_special(path);
 }
 
 static bool open_in_place(Destination *destination, const char *path, Error *error) {

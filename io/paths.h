@@ -23,6 +23,7 @@ int path_descriptor(const char *path);
 
 bool path_exists(const char *path); // a dangling link does
 bool path_is_folder(const char *path);
+bool path_is_special(const char *path);      // such as a FIFO or a device
 bool path_is_empty_folder(const char *path); // but for hidden files and lost+found
 bool path_starts_with_mark(const char *path, const char *mark); // within its first 512 bytes
 

@@ -124,6 +124,10 @@ static bool strip_wrapper(Contents *archive, const StringList *classes) {
 }
 
 Contents *contents_read(const char *path, Error *error) {
+    if (path_is_special(path)) {
+        error_set_usage(error, "%s: an archive is read twice, so it must be a regular file", path);
+        return NULL;
+    }
     Contents *archive = allocate_zeroed(1, sizeof *archive);
     archive->path = checked(strdup(path));
     if (!(ends_with_any_case(path, ".zip") ? zip_walk : tar_walk)(path, note_entry, archive,

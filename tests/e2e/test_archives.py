@@ -166,6 +166,12 @@ def test_damage_to_a_compressed_tar_never_changes_a_picture(name):
         assert f"error: {name}: " in said
 
 
+@pytest.mark.parametrize("name", ["x.tar", "x.tar.gz", "x.zip"])
+def test_an_archive_that_is_a_pipe_is_refused_without_waiting(name):
+    os.mkfifo(name)
+    assert "must be a regular file" in gpuprep("run", write_spec(THUMBNAIL), name, code=2).stderr
+
+
 def in_named_members(data):
     """The names are long, so that reading often stops within a header."""
     packed, rng, rest = io.BytesIO(), random.Random(0), io.BytesIO(data)
